@@ -1,0 +1,1 @@
+"""mlir-opt for Python."""

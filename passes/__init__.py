@@ -1,0 +1,1 @@
+"""The compiler: passes and the pipelines that order them."""

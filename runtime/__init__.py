@@ -1,0 +1,1 @@
+"""Runs modules: the interpreter, the JIT and its threads."""

@@ -1,0 +1,1 @@
+"""Formats that need the compiler: ONNX, C, LLVM IR, assembly and bundles."""
