@@ -1,0 +1,1 @@
+"""Declaring dialects: ops, types and attributes as small classes."""

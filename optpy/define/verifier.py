@@ -1,0 +1,114 @@
+"""The verifier that an op's declaration implies."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from optpy.bindings import ir
+from optpy.declaring import REQUIRED
+from optpy.define.ops import Op, inferred_types
+from optpy.define.parametric import Parametric
+from optpy.define.schema import Group, types_of
+from optpy.define.traits import SameType
+from optpy.errors import Error, blame, suggestion
+
+Check = Callable[[Any], None]
+
+
+def checks_of(kind: type[Op]) -> list[Check]:
+    """Only the checks that this kind of op needs, since they run on every op after every pass."""
+    schema = kind.schema
+    checks = [_check_shape(kind)]
+    for group, flat in ((schema.operand_group, "operands"), (schema.result_group, "results")):
+        if group.flexible or any(field.types for field in group.fields):
+            checks.append(_check_types(group, flat))
+    if schema.attributes:
+        checks.append(_check_attributes)
+    if SameType in schema.traits:
+        checks.append(_check_same_type)
+    if kind.infers:
+        checks.append(_check_inferred)
+    if kind.check is not Op.check:
+        checks.append(kind.check)
+    return checks
+
+
+def report(exception: Exception, op: Op) -> None:
+    """Hands MLIR a failure of a verifier. No exception may unwind through MLIR's frames."""
+    if isinstance(exception, Error):
+        message = f"'{op.name}' op {exception.message}"
+    else:
+        blamed = blame(exception, f"the verifier of '{op.name}'").diagnostics[0]
+        message = "\n".join([blamed.message, *map(str, blamed.notes)])
+    op.location.emit_error(message)
+
+
+def _check_shape(kind: type[Op]) -> Check:
+    # IRDL checks these too, but only after the checks that rely on them.
+    schema = kind.schema
+    groups = (schema.operand_group, schema.result_group)
+    operands, results = (None if group.flexible else len(group.fields) for group in groups)
+    regions = len(schema.regions)
+
+    def check(op: Op) -> None:
+        if operands is not None and len(op.operands) != operands:
+            schema.operand_group.sizes(op, len(op.operands))
+        if results is not None and len(op.results) != results:
+            schema.result_group.sizes(op, len(op.results))
+        if regions and len(op.regions) != regions:
+            raise Error(f"has {len(op.regions)} regions, but takes {regions}")
+
+    return check
+
+
+def _check_types(group: Group, flat: str) -> Check:
+    def check(op: Op) -> None:
+        types: Sequence[ir.Type] = types_of(getattr(op, flat))
+        fields = group.fields
+        if group.flexible:
+            sizes = group.sizes(op, len(types))
+            fields = [f for f, size in zip(fields, sizes, strict=True) for _ in range(size)]
+        for field, type_ in zip(fields, types, strict=True):
+            if field.types and not isinstance(type_, field.types):
+                wanted = " or ".join(kind.__name__ for kind in field.types)
+                raise Error(f"{group.role} '{field.name}' must be a {wanted}, but is {type_}")
+            if isinstance(type_, Parametric):
+                type_.validate()
+
+    return check
+
+
+def _check_attributes(op: Op) -> None:
+    present = op.attributes.keys()
+    for field in op.schema.attributes:
+        if field.name in present:
+            if isinstance(value := getattr(op, field.name), Parametric):
+                value.validate()
+            continue
+        declared = {field.name for field in op.schema.attributes}
+        # Any op may carry further attributes, but a misspelling would silently give the default.
+        for name in present:
+            if name not in declared and "." not in name and _is_near(name, field.name):
+                raise Error(f"has no attribute '{name}'{suggestion(name, [field.name])}")
+        if field.default is REQUIRED:
+            raise Error(f"needs the attribute '{field.name}'")
+
+
+def _is_near(name: str, other: str) -> bool:
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, name, other).ratio() >= 0.75
+
+
+def _check_same_type(op: Op) -> None:
+    types = types_of(op.operands) + op.results.types
+    for type_ in types:
+        if type_ != types[0]:
+            raise Error(f"needs one type for operands and results, but has {types[0]} and {type_}")
+
+
+def _check_inferred(op: Op) -> None:
+    with op.context, op.location:
+        inferred = inferred_types(op)
+    if inferred != op.results.types:
+        wanted, got = (", ".join(map(str, types)) for types in (inferred, op.results.types))
+        raise Error(f"result must be {wanted}, but is {got}")

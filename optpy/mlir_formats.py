@@ -1,0 +1,128 @@
+"""MLIR's own formats: text and bytecode."""
+
+import io
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from optpy import embedding
+from optpy.bindings import ir
+from optpy.context import Context, is_native_dialect, verify
+from optpy.formats import Format, Printing
+from optpy.output import Output
+from optpy.registry import DIALECTS
+from optpy.source import BYTECODE_MAGIC, Source
+from optpy.store import keys_in, keys_of
+
+if TYPE_CHECKING:
+    from optpy.module import Module
+
+MODEL_VERSION = "optpy.model_version"
+
+# One pattern for each sigil: `re` skips to a literal first character far faster than to a set.
+_DIALECT_USES = [re.compile(sigil + rb"([A-Za-z_]\w*)\.") for sigil in (b'"', b"!", b"#")]
+
+
+class Text(Format, name="mlir"):
+    """MLIR text."""
+
+    def render(self, op: ir.OpView, printing: Printing) -> bytes:
+        debuginfo = printing.debuginfo
+        if debuginfo is None:
+            debuginfo = MODEL_VERSION in op.attributes
+        text: bytes = op.get_asm(
+            binary=True,
+            assume_verified=True,
+            enable_debug_info=debuginfo,
+            pretty_debug_info=printing.pretty_debuginfo,
+            print_generic_op_form=printing.generic,
+            use_local_scope=printing.local_scope,
+            use_name_loc_as_prefix=printing.name_loc_as_prefix,
+            skip_regions=printing.skip_regions,
+            large_elements_limit=printing.elide_elements,
+            large_resource_limit=printing.elide_resources,
+        )
+        source = Context.of(op.context).source
+        if debuginfo and source:
+            # The bindings call every source "-" that they do not read from a file themselves.
+            name = str(ir.StringAttr.get(source.name, op.context)).encode()
+            text = text.replace(b'loc("-":', b"loc(" + name + b":")
+        return text
+
+    def write(self, module: "Module", output: Output, printing: Printing) -> None:
+        op, store = module.operation, module.context.constants
+        elided = printing.elide_resources is not None or output.stream.isatty()
+        keys = keys_of(op) if store.arrays and not elided else []
+        if not keys:
+            output.stream.write(self.render(op, printing))
+            return
+        # Parsing the table would claim the resources' names in this context, so it goes in as text.
+        marker = op.attributes[embedding.TABLE] = ir.StringAttr.get(keys[0], op.context)
+        try:
+            text = self.render(op, printing)
+        finally:
+            del op.attributes[embedding.TABLE]
+        entry = f"{embedding.TABLE} = ".encode()
+        table = embedding.table_text(store, keys)
+        output.stream.write(text.replace(entry + str(marker).encode(), entry + table, 1))
+        embedding.write_blobs(output.stream, store, keys)
+
+    def read(self, source: Source, context: Context, dims: Mapping[str, int]) -> ir.Operation:
+        data = source.data
+        if not source.is_bytecode:
+            data = embedding.cut_blobs(source.utf8(), context.constants, source.name)
+        on_disk = data is source.data and source.path and source.path.is_file()
+        if not on_disk:
+            source.data = data
+        store, keys = context.constants, keys_in(data)
+        if source.is_bytecode and embedding.TABLE.encode() in data:
+            store.awaited = set(keys) - store.arrays.keys()
+        else:
+            store.restore_beside(keys, source.path, source.name)
+        try:
+            op = parse_module(data, context, source.name if on_disk else None)
+        finally:
+            awaited, store.awaited = store.awaited, set()
+        embedding.detach_table(op, store, source.name)
+        if awaited:
+            verify(op)
+        return op
+
+
+class Bytecode(Text, name="bytecode", extension="mlirbc", binary=True):
+    """MLIR bytecode."""
+
+    version: int | None = None
+
+    def render(self, op: ir.OpView, printing: Printing) -> bytes:
+        stream = io.BytesIO()
+        op.write_bytecode(stream, self.version)
+        return stream.getvalue()
+
+    def write(self, module: "Module", output: Output, printing: Printing) -> None:
+        op, store = module.operation, module.context.constants
+        if keys := keys_of(op) if store.arrays else []:
+            scratch = Context(module.context.allow_unregistered_dialects)
+            scratch.constants = store
+            op = parse_module(self.render(op, printing), scratch)
+            embedding.attach_table(op, store, keys)
+        op.write_bytecode(output.stream, self.version)
+
+
+def parse_module(data: bytes, context: Context, file: str | None = None) -> ir.Operation:
+    """Parses and verifies text or bytecode. `file`, which holds the same data, names locations."""
+    load_dialects_used(data, context)
+    with context.reporting():
+        parsed = ir.Module.parseFile(file, context) if file else ir.Module.parse(data, context)
+    return parsed.operation
+
+
+def load_dialects_used(data: bytes, context: Context) -> None:
+    """Loads the Python dialects that text or bytecode names. MLIR loads its own as it parses."""
+    if data.startswith(BYTECODE_MAGIC):
+        names = [name for name in DIALECTS.names() if f"{name}\0".encode() in data]
+    else:
+        names = sorted({name.decode() for use in _DIALECT_USES for name in set(use.findall(data))})
+    for name in names:
+        if not is_native_dialect(name) and (dialect := DIALECTS.get(name)):
+            dialect.load(context)

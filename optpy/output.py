@@ -1,0 +1,63 @@
+"""Files that appear whole or not at all."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from optpy.errors import Error
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """A stream whose content replaces `path` when the block ends without an exception."""
+    try:
+        if path.exists() and not path.is_file():
+            with path.open("wb") as stream:  # a device or a pipe cannot be replaced
+                yield stream
+            return
+        target = path.resolve()
+        draft = target.with_name(f".{os.urandom(8).hex()}.part")
+        try:
+            with draft.open("xb") as stream:
+                yield stream
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Error(f"cannot write the file: {error.strerror}", at=path) from error
+
+
+class Output:
+    """Where a format writes: one stream and, if that is a file, more files beside it."""
+
+    def __init__(self, stream: BinaryIO, path: Path | None = None) -> None:
+        self.stream = stream
+        self.path = path
+        self._siblings = ExitStack()
+
+    @classmethod
+    @contextmanager
+    def open(cls, path: str | os.PathLike[str]) -> Iterator["Output"]:
+        """The file at `path`, or standard output for `-`."""
+        if os.fspath(path) == "-":
+            yield cls(sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+            return
+        with whole_file(Path(path)) as stream:
+            output = cls(stream, Path(path))
+            with output._siblings:
+                yield output
+
+    def sibling(self, suffix: str) -> BinaryIO:
+        """A file named as the main one but for its suffix. It appears when the main one does."""
+        if self.path is None:
+            raise Error(f"this format also writes a '{suffix}' file: name the output with -o")
+        return self._siblings.enter_context(whole_file(self.path.with_suffix(suffix)))

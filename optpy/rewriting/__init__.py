@@ -1,0 +1,1 @@
+"""Changing IR: rules, the drivers that apply them, and safe edits."""

@@ -1,0 +1,128 @@
+"""Looks at and edits IR safely. What would crash MLIR is an `Error` here."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, TypeVar, overload
+
+from optpy.bindings import ir
+from optpy.context import Context
+from optpy.errors import Error
+
+T = TypeVar("T")
+
+
+class _Active(threading.local):
+    # While a rule runs, edits go through its driver, whose worklist must not keep erased ops.
+    rewriter: Any = None
+
+
+active = _Active()
+
+
+@overload
+def producer(value: ir.Value | None, kind: type[T]) -> T | None: ...
+@overload
+def producer(value: ir.Value | None, kind: Any) -> Any: ...
+def producer(value: ir.Value | None, kind: Any) -> Any:
+    """The op that defines `value` if it is of `kind` (a class, several, or a name), else `None`."""
+    if value is None or isinstance(owner := value.owner, ir.Block):
+        return None
+    matches = owner.name == kind if isinstance(kind, str) else isinstance(owner, kind)
+    return owner if matches else None
+
+
+def users(value: ir.Value) -> list[ir.OpView]:
+    """The ops that use `value`, each once."""
+    return list(dict.fromkeys(use.owner for use in value.uses))
+
+
+def has_one_use(value: ir.Value) -> bool:
+    uses = value.uses
+    return next(uses, None) is not None and next(uses, None) is None
+
+
+@overload
+def walk(root: Any, kind: type[T]) -> list[T]: ...
+@overload
+def walk(root: Any, kind: Any = None) -> list[ir.OpView]: ...
+def walk(root: Any, kind: Any = None) -> list[Any]:
+    """`root` and the ops within it, in program order; only those of `kind` if it is given."""
+    found: list[ir.OpView] = []
+    advance = ir.WalkResult.ADVANCE
+
+    def visit(op: ir.Operation) -> ir.WalkResult:
+        found.append(op.opview)
+        return advance
+
+    root.operation.walk(visit, ir.WalkOrder.PRE_ORDER)
+    if isinstance(kind, str):
+        return [op for op in found if op.name == kind]
+    return found if kind is None else [op for op in found if isinstance(op, kind)]
+
+
+def erase(op: ir.OpView) -> None:
+    """Erases an op whose results are unused. Touching `op` afterwards raises an exception."""
+    for result in op.results:
+        for use in result.uses:
+            error = Error(f"cannot erase '{op.name}': its result is still used", at=op)
+            raise error.note(f"used by '{use.owner.name}'", use.owner)
+    operation = op.operation
+    if active.rewriter:
+        active.rewriter.erase_op(operation)
+        operation._set_invalid()
+    else:
+        operation.erase()
+
+
+def replace(op: ir.OpView, replacement: Any) -> None:
+    """Gives the uses of `op` to a value, several values or another op's results, and erases it."""
+    values = replacement_values(op, replacement)
+    if active.rewriter:
+        active.rewriter.replace_op(op, values)
+        op.operation._set_invalid()
+        return
+    for result, value in zip(op.results, values, strict=True):
+        result.replace_all_uses_with(value)
+    op.operation.erase()
+
+
+def replacement_values(op: ir.OpView, replacement: Any) -> Sequence[ir.Value]:
+    """`replacement` as one value for each result of `op`."""
+    if isinstance(replacement, ir.Value):
+        values = [replacement]
+    elif isinstance(replacement, ir.OpView | ir.Operation):
+        values = list(replacement.results)
+    elif isinstance(replacement, Sequence) and all(isinstance(v, ir.Value) for v in replacement):
+        values = list(replacement)
+    else:
+        raise Error(f"cannot replace '{op.name}' with a {type(replacement).__name__}", at=op)
+    if len(values) != len(op.results):
+        message = f"cannot replace the {len(op.results)} results of '{op.name}' with {len(values)}"
+        raise Error(message, at=op)
+    for value in values:
+        if value.owner == op:
+            raise Error(f"cannot replace '{op.name}' with its own result", at=op)
+    return values
+
+
+def before(op: ir.OpView) -> AbstractContextManager[None]:
+    """Within the `with` block, new ops go before `op` and take its location."""
+    return _inserting(ir.InsertionPoint(op), op.location)
+
+
+def after(op: ir.OpView) -> AbstractContextManager[None]:
+    """Within the `with` block, new ops go after `op` and take its location."""
+    return _inserting(ir.InsertionPoint.after(op), op.location)
+
+
+def at_end(block: ir.Block, location: ir.Location | None = None) -> AbstractContextManager[None]:
+    """Within the `with` block, new ops end `block`, by default at its owner's location."""
+    return _inserting(ir.InsertionPoint(block), location or block.owner.location)
+
+
+@contextmanager
+def _inserting(point: ir.InsertionPoint, location: ir.Location) -> Iterator[None]:
+    Context.of(location.context).prepare_for_building()
+    with point, location:
+        yield

@@ -1,0 +1,97 @@
+"""Inlines the calls that MLIR's `inline` skips: those to, or from within, Python ops."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from optpy.bindings import ir
+from optpy.context import Context
+from optpy.define.ops import Op
+from optpy.rewriting.editing import before, replace, walk
+
+
+def inline(root: ir.OpView, run_native: Callable[[], None], hits: Counter[str]) -> None:
+    if any(dialect.ops for dialect in Context.of(root.context).python_dialects.values()):
+        for module in walk(root, "builtin.module"):
+            with root.context:
+                hits["python-callees-inlined"] += _inline_within(module)
+    run_native()
+
+
+def _inline_within(module: ir.OpView) -> int:
+    body = module.regions[0].blocks[0].operations
+    functions = {op.attributes["sym_name"].value: op for op in body if op.name == "func.func"}
+    calls = {name: walk(function, "func.call") for name, function in functions.items()}
+    order, recursive = _callees_first({n: set(map(_callee, ops)) for n, ops in calls.items()})
+    holds_python_ops, count = set(), 0
+    for name in order:
+        for call in calls[name]:
+            callee = functions.get(_callee(call))
+            skipped = _callee(call) in holds_python_ops or isinstance(call.parent.opview, Op)
+            if callee and skipped and _callee(call) not in recursive and _can_inline(call, callee):
+                _inline_call(call, callee)
+                count += 1
+        if walk(functions[name], Op):
+            holds_python_ops.add(name)
+    return count
+
+
+def _callee(call: ir.OpView) -> str:
+    return str(call.attributes["callee"].value)
+
+
+def _callees_first(graph: dict[str, set[str]]) -> tuple[list[str], set[str]]:
+    """The functions, each after those that it calls, and one function from every cycle."""
+    from graphlib import CycleError, TopologicalSorter
+
+    edges = {name: sorted(callees & graph.keys()) for name, callees in graph.items()}
+    recursive = set()
+    while True:
+        try:
+            return list(TopologicalSorter(edges).static_order()), recursive
+        except CycleError as error:
+            recursive.add(cut := error.args[1][0])
+            edges = {name: [c for c in callees if c != cut] for name, callees in edges.items()}
+
+
+def _can_inline(call: ir.OpView, callee: ir.OpView) -> bool:
+    blocks = len(callee.regions[0].blocks)
+    refused = "no_inline" in call.attributes or "no_inline" in callee.attributes
+    return not refused and (blocks == 1 or (blocks > 1 and call.parent.name == "func.func"))
+
+
+def _inline_call(call: ir.OpView, callee: ir.OpView) -> None:
+    copy = callee.clone(ip=False)
+    for op in walk(copy):
+        op.location = ir.Location.callsite(op.location, [call.location])
+    entry, *others = copy.regions[0].blocks
+    for argument, operand in zip(entry.arguments, call.operands, strict=True):
+        argument.replace_all_uses_with(operand)
+    *ops, last = entry.operations
+    for op in ops:
+        op.move_before(call)
+    if not others and last.name == "func.return":
+        replace(call, list(last.operands))
+    else:
+        _splice_blocks(call, last, others)
+    copy.erase()
+
+
+def _splice_blocks(call: ir.OpView, branch: ir.OpView, blocks: list[ir.Block]) -> None:
+    """Ends the call's block with `branch`, and makes each return jump to what followed the call."""
+    from optpy.upstream import cf
+
+    Context.of(call.context).prepare_for_building()
+    block = call.operation.block
+    types = call.results.types
+    rest = block.create_after(*types, arg_locs=[call.location] * len(types))
+    ops = list(block.operations)
+    for op in ops[ops.index(call) + 1 :]:
+        rest.append(op)
+    replace(call, list(rest.arguments))
+    block.append(branch)
+    for moved in blocks:
+        moved.append_to(block.region)
+        if (last := moved.operations[-1]).name == "func.return":
+            with before(last):
+                cf.br(list(last.operands), rest)
+            last.erase()

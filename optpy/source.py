@@ -1,0 +1,61 @@
+"""The bytes of one input, and where they came from."""
+
+import codecs
+import os
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from optpy.errors import Error, Position
+
+BYTECODE_MAGIC = b"ML\xefR"
+
+
+@dataclass
+class Source:
+    """An input. `name` is what messages call it; `path` is `None` for a pipe or a string."""
+
+    name: str
+    data: bytes
+    path: Path | None = None
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str]) -> "Source":
+        """Reads a file, or standard input for `-`."""
+        name = os.fspath(path)
+        if name == "-":
+            return cls("<stdin>", sys.stdin.buffer.read())
+        try:
+            data = Path(name).read_bytes()
+        except OSError as error:
+            raise Error(f"cannot read the file: {error.strerror}", at=name) from error
+        if data.startswith(b"version https://git-lfs"):
+            raise Error("this is a Git LFS pointer, not the file: run 'git lfs pull'", at=name)
+        return cls(name, data, Path(name))
+
+    @property
+    def stem(self) -> str:
+        return self.path.stem if self.path else self.name.strip("<>")
+
+    @property
+    def is_bytecode(self) -> bool:
+        return self.data.startswith(BYTECODE_MAGIC)
+
+    def utf8(self) -> bytes:
+        """The data of a text input, without a byte-order mark."""
+        if self.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise Error("the file is UTF-16 text: save it as UTF-8", at=self.name)
+        return self.data.removeprefix(codecs.BOM_UTF8)
+
+    def position(self, line: int, byte_column: int) -> Position:
+        """The place that MLIR means by this line and column, with the line's text."""
+        if not 0 < line <= len(self._lines):
+            return Position(self.name, line, byte_column)
+        text = self._lines[line - 1].rstrip(b"\r")
+        column = byte_column and len(text[: byte_column - 1].decode(errors="replace")) + 1
+        return Position(self.name, line, column, text.decode(errors="replace"))
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return [] if self.is_bytecode else self.utf8().split(b"\n")
