@@ -61,6 +61,8 @@ FORMATS: Registry["type[Format]"] = Registry()
 
 DIALECTS.defer("optpy.constants", "optpy")
 FORMATS.defer("optpy.mlir_formats", "mlir", "bytecode")
+FORMATS.defer("optpy.script.format", "script")
+FORMATS.defer("optpy.picture.formats", "dot", "svg")
 
 _plugins_lock = threading.RLock()
 _plugins_loaded = False

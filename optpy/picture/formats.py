@@ -1,0 +1,53 @@
+"""The `dot` and `svg` formats."""
+
+from importlib.util import find_spec
+from typing import Any
+
+from optpy.bindings import ir
+from optpy.errors import Error
+from optpy.formats import Format, Printing
+from optpy.picture.dot import neighbourhood, write_dot
+from optpy.picture.drawing import Drawing
+from optpy.picture.labels import Labels
+from optpy.script.snapshot import snapshot
+from optpy.script.tree import collection_paused
+
+MOST_ELEMENTS = 16
+
+
+class Dot(Format, name="dot"):
+    """A picture of the IR, in Graphviz's language."""
+
+    title: str = ""
+    short_names: bool = False
+    control_flow: bool = False
+    layer: str = ""
+    distance: int = 2
+
+    def render(self, op: ir.OpView, printing: Printing) -> bytes:
+        limit = MOST_ELEMENTS if printing.elide_elements is None else printing.elide_elements
+        with collection_paused():
+            tree = snapshot(op, limit, elide_resources=0)
+            labels = Labels(tree.aliases, limit, self.short_names)
+            drawing = Drawing(tree.nodes, labels, self.control_flow)
+            shown = (
+                neighbourhood(drawing, self.layer, self.distance) if self.layer else drawing.boxes
+            )
+            return write_dot(drawing, self.title, set(shown), self.layer).encode()
+
+
+class Svg(Dot, name="svg"):
+    """A picture of the IR, laid out by Graphviz. It needs the `svg` extra."""
+
+    def __init__(self, **options: Any) -> None:
+        # Here, so that the message comes before any pass has run.
+        if find_spec("pygraphviz") is None:
+            raise Error("the 'svg' format needs an optional extra: pip install 'opt-py[svg]'")
+        super().__init__(**options)
+
+    def render(self, op: ir.OpView, printing: Printing) -> bytes:
+        import pygraphviz
+
+        graph = pygraphviz.AGraph(string=super().render(op, printing).decode())
+        picture: bytes = graph.draw(format="svg", prog="dot")
+        return picture

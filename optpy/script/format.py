@@ -1,0 +1,50 @@
+"""The `script` format."""
+
+import io
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, BinaryIO
+
+from optpy.bindings import ir
+from optpy.context import Context
+from optpy.formats import Format, Printing
+from optpy.mlir_formats import MODEL_VERSION
+from optpy.output import Output
+from optpy.script import data
+from optpy.script.printing.script import write_script
+from optpy.script.reading.source import read_source
+from optpy.script.snapshot import snapshot
+from optpy.script.tree import collection_paused
+from optpy.source import Source
+from optpy.store import keys_of
+
+if TYPE_CHECKING:
+    from optpy.module import Module
+
+
+class Script(Format, name="script"):
+    """IR in Python's syntax: for people to read, and it parses back."""
+
+    def render(self, op: ir.OpView, printing: Printing) -> bytes:
+        stream = io.BytesIO()
+        _write(op, stream, printing, keys=[])
+        return stream.getvalue()
+
+    def write(self, module: "Module", output: Output, printing: Printing) -> None:
+        elided = printing.elide_resources is not None or output.stream.isatty()
+        keys = keys_of(module.operation) if module.context.constants.arrays and not elided else []
+        _write(module.operation, output.stream, printing, keys)
+
+    def read(self, source: Source, context: Context, dims: Mapping[str, int]) -> ir.Operation:
+        return read_source(source, context)
+
+
+def _write(op: ir.OpView, stream: BinaryIO, printing: Printing, keys: list[str]) -> None:
+    locations = MODEL_VERSION in op.attributes if printing.debuginfo is None else printing.debuginfo
+    with collection_paused():
+        tree = snapshot(op, printing.elide_elements, printing.elide_resources)
+        script, entries = write_script(tree, locations, valid=not printing.generic)
+    stream.write(script.encode())
+    if entries or keys:
+        stream.write("".join(["\nmeta = {\n", *entries]).encode())
+        data.write_entries(stream, Context.of(op.context).constants, keys)
+        stream.write(b"}\n")

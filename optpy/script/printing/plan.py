@@ -1,0 +1,132 @@
+"""Decides which ops stand inside expressions, and which constants are written as bare numbers.
+
+The reader makes ops in the order in which it meets them, operands first. So an op may move into
+its one user only if it already comes right before the rest of that user's expression.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+
+from optpy.script.hints import location_names
+from optpy.script.printing.templates import Template
+from optpy.script.tree import Block, Node, Steps, Value, run
+
+_OPS_PER_STATEMENT = 8
+_MOST_OPERANDS = 8  # a longer list reads better as plain names
+# These show operands where a number would mean a static size or an affine constant.
+_TAKE_ONLY_NAMES = (
+    *("memref.alloc", "memref.alloca", "scf.forall"),
+    *("affine.for", "affine.apply", "affine.load", "affine.store"),
+)
+
+
+def is_function(node: Node) -> bool:
+    properties = node.signature.properties
+    return (
+        len(node.regions) == 1
+        and "sym_name" in properties
+        and "function_type" in properties
+        and not (node.operands or node.results or node.successors)
+    )
+
+
+class Plan:
+    def __init__(
+        self, nodes: list[Node], template_of: Callable[[Node], Template], locations: bool
+    ) -> None:
+        self.inlined: dict[Value, Node] = {}
+        self.literals: dict[Value, str] = {}  # constants that `constants(...)` declares
+        self.early: set[Value] = set()  # values that are used above their definition
+        self._template_of = template_of
+        self._locations = locations
+        self._function_of: dict[Value, Node | None] = {}
+        self._need_names: set[Value] = set()
+        self._constants: list[tuple[Node | None, str, Value, str]] = []
+        self._blocks: list[tuple[list[Node], str]] = []
+
+        run(self._survey(Block("", [], nodes), None, ""))
+        for block, enclosing in self._blocks:
+            self._inline_block(block, enclosing)
+        self._choose_literals()
+
+    def is_tangled(self, node: Node) -> bool:
+        """Whether the reader could meet this op before it knows the types of its operands."""
+        early = self.early
+        return bool(early) and not (
+            early.isdisjoint(node.operands) and early.isdisjoint(node.results)
+        )
+
+    def _survey(self, block: Block, function: Node | None, enclosing: str) -> Steps:
+        function_of = self._function_of
+        function_of.update(dict.fromkeys(block.arguments, function))
+        self._blocks.append((block.nodes, enclosing))
+        for node in block.nodes:
+            for operand in node.operands:
+                if operand not in function_of:
+                    self.early.add(operand)
+                elif function_of[operand] is not function:
+                    self._need_names.add(operand)
+            if node.signature.name in _TAKE_ONLY_NAMES:
+                # The value that a store takes is an ordinary expression.
+                self._need_names.update(node.operands[node.signature.name == "affine.store" :])
+            for region in node.regions:
+                for inner in region:
+                    yield self._survey(
+                        inner, node if is_function(node) else function, node.location
+                    )
+            for result in node.results:
+                function_of[result] = function
+            if not node.operands and (literal := self._template_of(node).literal):
+                self._constants.append((function, literal, node.results[0], enclosing))
+
+    def _inline_block(self, nodes: list[Node], enclosing: str) -> None:
+        position = len(nodes) - 1
+        while position > 0:
+            last = position - _OPS_PER_STATEMENT
+            position = self._inline_operands(nodes, position, last, enclosing) - 1
+
+    def _inline_operands(self, nodes: list[Node], position: int, last: int, enclosing: str) -> int:
+        """Gives the position of the first op of the expression that ends at `position`."""
+        user = nodes[position]
+        for operand in reversed(user.operands):
+            if operand.uses != 1 or position == 0:
+                continue
+            node = nodes[position - 1]
+            if not node.results or node.results[0] is not operand:
+                continue
+            template = self._template_of(node)
+            fits = position > last and len(user.operands) <= _MOST_OPERANDS
+            if (
+                template.inline
+                and (fits or template.literal)
+                and self._template_of(user).takes_expressions
+                and not self.is_tangled(user)
+                and not self.is_tangled(node)
+                and operand not in self._need_names
+                and self._can_share_location(node, user, enclosing)
+            ):
+                self.inlined[operand] = node
+                position = self._inline_operands(nodes, position - 1, last, enclosing)
+        return position
+
+    def _can_share_location(self, node: Node, user: Node, enclosing: str) -> bool:
+        if node.location == user.location:
+            return True
+        return not self._locations and not _has_hint(node.location, enclosing)
+
+    def _choose_literals(self) -> None:
+        """A bare number means the declared constant, so no other in its function may equal it."""
+        counts = Counter((function, literal) for function, literal, _, _ in self._constants)
+        for function, literal, value, enclosing in self._constants:
+            if (
+                counts[function, literal] == 1
+                and value not in self.inlined
+                and value not in self.early
+                and value not in self._need_names
+                and not _has_hint(value.location, enclosing)
+            ):
+                self.literals[value] = literal
+
+
+def _has_hint(location: str, enclosing: str) -> bool:
+    return location != enclosing and bool(location_names(location))

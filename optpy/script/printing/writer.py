@@ -1,0 +1,158 @@
+"""The state of a script while it is printed: its lines, names, expressions and comments."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from optpy.script.hints import location_names
+from optpy.script.printing.attributes import Attributes
+from optpy.script.printing.meta import Meta
+from optpy.script.printing.names import Names
+from optpy.script.printing.plan import Plan
+from optpy.script.printing.templates import Binding, Template, builtin_template, call_template
+from optpy.script.tree import Node, Signature, Tree, Value
+from optpy.script.types import write_type
+
+WIDTH = 100
+INDENT = "    "
+_DEEPEST = 40  # Python's parser stops at 100 levels
+_LONGEST_LOCATION = 300
+_NON_ASCII = re.compile(r"\\\\|(?:\\[89A-F][0-9A-F])+")
+_BARE_FLOAT = re.compile(r"-?(?:inf|nan|nan\(\w+\)|\d[-+.\de]*)")
+
+
+class Writer:
+    def __init__(self, tree: Tree, nodes: list[Node], locations: bool, valid: bool) -> None:
+        self.meta = Meta(tree)
+        self.attributes = Attributes(self.meta)
+        self.names = Names()
+        self.locations = locations
+        self.valid = valid  # the language's own syntax counts on what verifiers check
+        self._templates: dict[Signature, Template] = {}
+        self.plan = Plan(nodes, self.template, locations)
+        self.spelling: dict[Value, str] = dict(self.plan.literals)
+
+        self.parts: list[list[str]] = [[]]  # the script, then its continuations
+        self._lines = self.parts[0]
+        self._indent = ""
+        self.enclosing = ""  # the location that a statement has unless it gives one
+
+    # Lines
+
+    def line(self, code: str, location: str = "", arguments: Sequence[Value] = ()) -> None:
+        """Adds a line, with the locations of its op and of the block arguments that it names."""
+        if self.locations and location:
+            notes = [self._write_location(location)] if location != self.enclosing else []
+            code += self.comment(location, arguments, notes)
+        self._lines.append(f"{self._indent}{code}\n")
+
+    def comment(self, location: str, arguments: Sequence[Value], notes: Sequence[str] = ()) -> str:
+        own = [
+            f"{self.spelling[argument]}: {self._write_location(argument.location)}"
+            for argument in arguments
+            if self.locations and argument.location != location
+        ]
+        return f"  # {' '.join([*notes, *own])}" if notes or own else ""
+
+    def _write_location(self, location: str) -> str:
+        if len(location) > _LONGEST_LOCATION:
+            return f"loc({self.meta.alias_for(f'loc({location})', 'location')})"
+        return f"loc({_NON_ASCII.sub(_unescape, location)})"
+
+    def blank_line(self) -> None:
+        if self._lines and self._lines[-1] != "\n" and not self._lines[-1].endswith(":\n"):
+            self._lines.append("\n")
+
+    def fits(self, code: str) -> bool:
+        return len(self._indent) + len(code) <= WIDTH
+
+    @contextmanager
+    def indented(self, location: str) -> Iterator[None]:
+        """The body of a statement. One that would be too deep continues at the left margin."""
+        outer = self._lines, self._indent, self.enclosing
+        self._indent += INDENT
+        if len(self._indent) > _DEEPEST * len(INDENT):
+            self.line(f"continued({len(self.parts)})")
+            self._lines, self._indent = [f"with continuation({len(self.parts)}):\n"], INDENT
+            self.parts.append(self._lines)
+        self.enclosing = location
+        start = len(self._lines)
+        yield
+        if len(self._lines) == start:
+            self.line("pass")
+        if self._lines[-1] == "\n":
+            self._lines.pop()
+        self._lines, self._indent, self.enclosing = outer
+
+    # Values
+
+    def hints(self, location: str) -> list[str]:
+        """The names in a location, unless it merely repeats the one around it."""
+        return location_names(location) if location != self.enclosing else []
+
+    def name(self, value: Value, hint: str) -> str:
+        if value not in self.spelling:
+            self.spelling[value] = self.names.fresh(hint)
+        return self.spelling[value]
+
+    def name_argument(self, argument: Value, owner: Node, default: str) -> str:
+        hints = self.hints(argument.location) if argument.location != owner.location else []
+        return self.name(argument, hints[0] if hints else default)
+
+    def name_results(self, node: Node, default: str) -> list[str]:
+        hints = self.hints(node.location) or [default]
+        if len(hints) != len(node.results):
+            hints = hints[:1] * len(node.results)
+        return list(map(self.name, node.results, hints))
+
+    def declare(self, values: Sequence[Value]) -> None:
+        """Shows the types of results whose statement has no room for them."""
+        declarations = [f"{self.spelling[value]}: {write_type(value.type)}" for value in values]
+        together = "; ".join(declarations)
+        for code in [together] if values and self.fits(together) else declarations:
+            self.line(code)
+
+    # Expressions
+
+    def template(self, node: Node) -> Template:
+        signature = node.signature
+        if node.successors:
+            return call_template(signature, self.attributes, len(node.successors))
+        template = self._templates.get(signature)
+        if template is None:
+            builtin = builtin_template(signature, self.attributes) if self.valid else None
+            template = builtin or call_template(signature, self.attributes)
+            self._templates[signature] = template
+        return template
+
+    def expression(self, value: Value, needs: Binding = Binding.CONDITIONAL) -> str:
+        spelling = self.spelling.get(value)
+        if spelling is not None:
+            return spelling
+        node = self.plan.inlined.get(value)
+        if node is None:  # it is defined outside the op that is being printed
+            return self.name(value, "outer")
+        template = self.template(node)
+        code = self.fill(template, node)
+        return code if template.binding >= needs else f"({code})"
+
+    def expressions(self, values: Sequence[Value]) -> list[str]:
+        return [self.expression(value) for value in values]
+
+    def fill(self, template: Template, node: Node) -> str:
+        operands = list(map(self.expression, node.operands, template.needs))
+        if len(operands) < len(node.operands):
+            operands += self.expressions(node.operands[len(operands) :])
+        if node.successors:
+            operands += [label.removeprefix("^") for label in node.successors]
+        elif node.signature.name == "arith.negf" and _BARE_FLOAT.fullmatch(operands[0]):
+            operands[0] = f"f32({operands[0]})"  # or it would read as a negative constant
+        return template.format.format(*operands)
+
+
+def _unescape(escapes: re.Match[str]) -> str:
+    """MLIR escapes each byte of a non-ASCII name, but also reads the name itself."""
+    if escapes[0] == "\\\\":
+        return escapes[0]
+    decoded = bytes.fromhex(escapes[0].replace("\\", "")).decode(errors="surrogateescape")
+    return decoded if decoded.isprintable() else escapes[0]

@@ -1,0 +1,79 @@
+"""From the bytes of a script to verified IR, with every error pointing into the script."""
+
+import ast
+
+from optpy.bindings import ir
+from optpy.context import Context
+from optpy.errors import Diagnostic, Error, Position
+from optpy.mlir_formats import parse_module
+from optpy.script import data
+from optpy.script.reading.builder import Builder
+from optpy.script.reading.generic import GenericText
+from optpy.script.reading.script import read_script
+from optpy.script.syntax import Mistake
+from optpy.script.tree import collection_paused
+from optpy.source import Source
+from optpy.store import keys_in
+
+
+def read_source(source: Source, context: Context) -> ir.Operation:
+    source.data = data.cut_entries(source.utf8(), context.constants, source.name)
+    script = _decode(source)
+    builder = Builder(script, source.name)
+    with collection_paused():
+        try:
+            read_script(_parse_python(script, source), builder)
+        except Mistake as mistake:
+            raise Error(str(mistake), at=source.position(*mistake.position)) from None
+        generic = GenericText(builder.tree, locations=True).encode()
+    context.constants.restore_beside(keys_in(generic), source.path, source.name)
+    try:
+        return parse_module(generic, context)
+    except Error as error:
+        raise _in_script(error, builder, source, context) from None
+
+
+def _decode(source: Source) -> str:
+    try:
+        script = source.data.decode()
+    except UnicodeDecodeError as error:
+        place = _position(source, error.start)
+        raise Error("this is not UTF-8 text: save the file as UTF-8", at=place) from None
+    if "\0" in script:
+        raise Error("a script cannot hold a null byte", at=_position(source, source.data.index(0)))
+    return script.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _position(source: Source, offset: int) -> Position:
+    line_start = source.data.rfind(b"\n", 0, offset) + 1
+    return source.position(source.data.count(b"\n", 0, offset) + 1, offset - line_start + 1)
+
+
+def _parse_python(script: str, source: Source) -> ast.Module:
+    try:
+        # Given the name of a file, Python would read the line of an error from it.
+        return ast.parse(script, "<script>")
+    except SyntaxError as error:
+        place = source.position(min(error.lineno or 1, script.count("\n") + 1), 1)
+        raise Error(error.msg, at=place._replace(column=max(error.offset or 1, 1))) from None
+    except (RecursionError, MemoryError):
+        # Python does not say where. Only a very long line can be that deep.
+        lines = script.split("\n")
+        place = source.position(lines.index(max(lines, key=len)) + 1, 1)
+        raise Error("an expression is nested too deeply: name its parts", at=place) from None
+
+
+def _in_script(error: Error, builder: Builder, source: Source, context: Context) -> Error:
+    """Parses again without locations, so that MLIR names lines that can be traced to the script."""
+    generic = GenericText(builder.tree, locations=False)
+    try:
+        parse_module(generic.encode(), context)
+    except Error as unlocated:
+        error = unlocated
+
+    def move(diagnostic: Diagnostic) -> Diagnostic:
+        origin = generic.origin(diagnostic.position.line if diagnostic.position else 0)
+        place = source.position(*(builder.positions[origin] if origin else (1, 1)))
+        return diagnostic._replace(position=place, notes=tuple(map(move, diagnostic.notes)))
+
+    return Error.of(map(move, error.diagnostics))
