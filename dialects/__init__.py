@@ -1,1 +1,5 @@
 """The graph and low dialects."""
+
+from optpy.registry import DIALECTS
+
+DIALECTS.defer("optpy.dialects.graph", "graph")

@@ -1,0 +1,139 @@
+"""Element-wise operators."""
+
+import functools
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from optpy import Value, require
+from optpy.arrays import dtype_of, shape_of
+from optpy.dialects import graph
+from optpy.translate.onnx.importers import OnnxNode, importer
+from optpy.translate.onnx.operators import common
+from optpy.translate.onnx.tensors import dtype_from
+
+_UNARY = {
+    "Abs": graph.absolute, "Neg": graph.neg, "Not": graph.not_, "BitwiseNot": graph.not_,
+    "Floor": graph.floor, "Ceil": graph.ceil, "Round": graph.round_even, "Sqrt": graph.sqrt,
+    "Exp": graph.exp, "Log": graph.log, "Log1p": graph.log1p, "Erf": graph.erf,
+    "Relu": graph.relu, "Sigmoid": graph.sigmoid, "IsNaN": common.is_nan,
+    "Sin": graph.sin, "Asin": graph.asin, "Sinh": graph.sinh, "Asinh": graph.asinh,
+    "Cos": graph.cos, "Acos": graph.acos, "Cosh": graph.cosh, "Acosh": graph.acosh,
+    "Tan": graph.tan, "Atan": graph.atan, "Tanh": graph.tanh, "Atanh": graph.atanh,
+}  # fmt: skip
+
+_BINARY: dict[str, Callable[[Value, Value], Value]] = {
+    "Add": graph.add, "Sub": graph.sub, "Mul": graph.mul, "Div": graph.div,
+    "And": graph.and_, "Or": graph.or_, "Xor": graph.xor,
+    "BitwiseAnd": graph.and_, "BitwiseOr": graph.or_, "BitwiseXor": graph.xor,
+    "Equal": graph.equal, "Less": graph.less, "LessOrEqual": graph.less_equal,
+    "Greater": lambda a, b: graph.less(b, a),
+    "GreaterOrEqual": lambda a, b: graph.less_equal(b, a),
+}  # fmt: skip
+
+_VARIADIC = {"Sum": graph.add, "Max": graph.maximum, "Min": graph.minimum}
+
+
+@importer(*_UNARY)
+def unary(node: OnnxNode, x: Value) -> Value:
+    return _UNARY[node.operator](x)
+
+
+@importer(*_BINARY)
+def binary(node: OnnxNode, a: Value, b: Value) -> Value:
+    return _BINARY[node.operator](a, b)
+
+
+@importer(*_VARIADIC)
+def variadic(node: OnnxNode, first: Value, *others: Value) -> Value:
+    return functools.reduce(_VARIADIC[node.operator], others, first)
+
+
+@importer("Mean")
+def mean(first: Value, *others: Value) -> Value:
+    return graph.div(common.total([first, *others]), graph.constant_like(first, 1 + len(others)))
+
+
+@importer("Reciprocal")
+def reciprocal(x: Value) -> Value:
+    return graph.div(graph.constant_like(x, 1), x)
+
+
+@importer("Expm1")
+def expm1(input: Value) -> Value:
+    """exp(x) - 1 = tanh(x / 2) * (exp(x) + 1), in which nothing cancels."""
+    x = graph.in_single_precision(input)
+    half = graph.tanh(graph.mul(x, graph.constant_like(x, 0.5)))
+    result = graph.mul(half, graph.add(graph.exp(x), graph.constant_like(x, 1)))
+    return graph.as_dtype(result, dtype_of(input))
+
+
+@importer("Sign")
+def sign(x: Value) -> Value:
+    one, zero = graph.constant_like(x, 1), graph.constant_like(x, 0)
+    not_positive = graph.select(graph.less(x, zero), graph.constant_like(x, -1), x)
+    return graph.select(graph.less(zero, x), one, not_positive)
+
+
+@importer("IsInf")
+def is_inf(x: Value, *, detect_negative: bool = True, detect_positive: bool = True) -> Value:
+    # Nothing equals NaN, so it stands for an infinity that is not looked for.
+    ends = (-np.inf if detect_negative else np.nan, np.inf if detect_positive else np.nan)
+    return graph.or_(*(graph.equal(x, graph.constant_like(x, end)) for end in ends))
+
+
+@importer("Pow")
+def power(base: Value, exponent: Value) -> Value:
+    dtype, other = dtype_of(base), dtype_of(exponent)
+    # Double precision keeps the parity of a large integer exponent.
+    wide = np.promote_types(dtype, other) if dtype.kind == "f" else np.dtype(np.float64)
+    known = graph.constant_of(exponent)
+    if dtype.kind == "f" and known is not None and np.array_equal(known.astype(dtype), known):
+        wide = dtype
+    result = graph.power(graph.as_dtype(base, wide), graph.as_dtype(exponent, wide))
+    return graph.as_dtype(result, dtype)
+
+
+@importer("Mod")
+def mod(a: Value, b: Value, *, fmod: bool = False) -> Value:
+    return graph.rem(a, b) if fmod else common.floored_remainder(a, b)
+
+
+@importer("BitShift")
+def bit_shift(x: Value, y: Value, *, direction: Literal["LEFT", "RIGHT"]) -> Value:
+    return graph.shift_left(x, y) if direction == "LEFT" else graph.shift_right(x, y)
+
+
+@importer("Where")
+def where(condition: Value, x: Value, y: Value) -> Value:
+    return graph.select(condition, x, y)
+
+
+@importer("Clip")
+def clip(x: Value, min: Value | None = None, max: Value | None = None) -> Value:
+    for limit, keep in ((min, graph.maximum), (max, graph.minimum)):
+        if limit is not None:
+            x = keep(x, graph.as_shape(graph.as_dtype(limit, dtype_of(x)), ()))
+    return x
+
+
+@importer("Cast")
+def cast(x: Value, *, to: int, saturate: int = 1, round_mode: str = "up") -> Value:
+    # The last two attributes only concern 8-bit floats.
+    return graph.as_dtype(x, dtype_from(to))
+
+
+@importer("CastLike")
+def cast_like(x: Value, like: Value, *, saturate: int = 1, round_mode: str = "up") -> Value:
+    return graph.as_dtype(x, dtype_of(like))
+
+
+@importer("Dropout")
+def dropout(
+    node: OnnxNode, x: Value, ratio: Value | None = None, training: bool = False, *, seed: int = 0
+) -> tuple[Value, Value]:
+    random = training and (ratio is None or node.known(ratio).any())
+    require(not random, "is in training mode, which is random; export the model for inference")
+    kept = graph.constant(np.array(True)) if node.opset >= 10 else graph.constant_like(x, 1)
+    return x, graph.broadcast_to(kept, shape_of(x))

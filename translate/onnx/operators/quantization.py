@@ -1,0 +1,90 @@
+"""Linear quantisation to and from the integer types."""
+
+from typing import Any
+
+import numpy as np
+
+from optpy import Value
+from optpy.arrays import dtype_of, shape_of
+from optpy.dialects import graph
+from optpy.translate.onnx.importers import importer
+from optpy.translate.onnx.operators import common, layers, windows
+from optpy.translate.onnx.operators.common import axis_in, counting, rank_of
+from optpy.translate.onnx.tensors import dtype_from
+
+
+def _spread(parameter: Value, x: Value, axis: int, block_size: int = 0) -> Value:
+    """A scale or zero point for the tensor, an axis or blocks, shaped to broadcast against `x`."""
+    if not block_size and shape_of(parameter) in ((), (1,)):
+        return graph.as_shape(parameter, ())
+    axis = axis_in(rank_of(x), axis)
+    size = shape_of(x)[axis]
+    if block_size:
+        return graph.gather(parameter, graph.constant(counting(size) // block_size), axis)
+    return graph.as_shape(parameter, [size, *[1] * (rank_of(x) - axis - 1)])
+
+
+def _centred(x: Value, zero_point: Value | None, axis: int, block_size: int = 0) -> Value:
+    x = graph.as_dtype(x, np.int32)
+    if zero_point is None:
+        return x
+    if block_size or rank_of(zero_point) < 2:
+        zero_point = _spread(zero_point, x, axis, block_size)
+    return graph.sub(x, graph.as_dtype(zero_point, np.int32))
+
+
+@importer("QuantizeLinear")
+def quantize(
+    x: Value,
+    scale: Value,
+    zero_point: Value | None = None,
+    *,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: int = 0,
+    precision: int = 0,
+    saturate: int = 1,
+) -> Value:
+    dtype = dtype_from(output_dtype) if output_dtype else np.dtype(np.uint8)
+    division = dtype_from(precision) if precision else dtype_of(scale)
+    divisor = graph.as_dtype(_spread(scale, x, axis, block_size), division)
+    steps = graph.as_dtype(graph.div(graph.as_dtype(x, division), divisor), np.float32)
+    steps = graph.round_even(steps)
+    if zero_point is not None:
+        dtype, offset = dtype_of(zero_point), _spread(zero_point, x, axis, block_size)
+        steps = graph.add(steps, graph.as_dtype(offset, np.float32))
+    return common.saturated(steps, dtype)
+
+
+@importer("DequantizeLinear")
+def dequantize(
+    x: Value,
+    scale: Value,
+    zero_point: Value | None = None,
+    *,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: int = 0,
+) -> Value:
+    steps = graph.as_dtype(_centred(x, zero_point, axis, block_size), np.float32)
+    result = graph.mul(steps, graph.as_dtype(_spread(scale, x, axis, block_size), np.float32))
+    return graph.as_dtype(result, dtype_from(output_dtype) if output_dtype else dtype_of(scale))
+
+
+@importer("MatMulInteger")
+def matmul_integer(
+    a: Value, b: Value, a_zero_point: Value | None = None, b_zero_point: Value | None = None
+) -> Value:
+    return layers.matmul(_centred(a, a_zero_point, -2), _centred(b, b_zero_point, -1))
+
+
+@importer("ConvInteger")
+def conv_integer(
+    x: Value,
+    weight: Value,
+    x_zero_point: Value | None = None,
+    weight_zero_point: Value | None = None,
+    **attributes: Any,
+) -> Value:
+    operands = _centred(x, x_zero_point, 1), _centred(weight, weight_zero_point, 0)
+    return windows.conv(*operands, **attributes)
