@@ -14,10 +14,18 @@ from optpy.errors import Error, blame, suggestion
 Check = Callable[[Any], None]
 
 
+class OtherOpError(Error):
+    """A fault that one op's `check` finds in another op, such as a user of its result."""
+
+    def __init__(self, message: str, culprit: ir.OpView) -> None:
+        super().__init__(message, at=culprit)
+        self.culprit = culprit
+
+
 def checks_of(kind: type[Op]) -> list[Check]:
     """Only the checks that this kind of op needs, since they run on every op after every pass."""
     schema = kind.schema
-    checks = [_check_shape(kind)]
+    checks: list[Check] = []
     for group, flat in ((schema.operand_group, "operands"), (schema.result_group, "results")):
         if group.flexible or any(field.types for field in group.fields):
             checks.append(_check_types(group, flat))
@@ -34,6 +42,9 @@ def checks_of(kind: type[Op]) -> list[Check]:
 
 def report(exception: Exception, op: Op) -> None:
     """Hands MLIR a failure of a verifier. No exception may unwind through MLIR's frames."""
+    exception = _miscount(op) or exception
+    if isinstance(exception, OtherOpError):
+        op = exception.culprit
     if isinstance(exception, Error):
         message = f"'{op.name}' op {exception.message}"
     else:
@@ -42,22 +53,17 @@ def report(exception: Exception, op: Op) -> None:
     op.location.emit_error(message)
 
 
-def _check_shape(kind: type[Op]) -> Check:
-    # IRDL checks these too, but only after the checks that rely on them.
-    schema = kind.schema
-    groups = (schema.operand_group, schema.result_group)
-    operands, results = (None if group.flexible else len(group.fields) for group in groups)
-    regions = len(schema.regions)
-
-    def check(op: Op) -> None:
-        if operands is not None and len(op.operands) != operands:
-            schema.operand_group.sizes(op, len(op.operands))
-        if results is not None and len(op.results) != results:
-            schema.result_group.sizes(op, len(op.results))
-        if regions and len(op.regions) != regions:
-            raise Error(f"has {len(op.regions)} regions, but takes {regions}")
-
-    return check
+def _miscount(op: Op) -> Error | None:
+    # IRDL checks the counts, at no cost in Python, but only after the checks that rely on them.
+    schema = op.schema
+    try:
+        schema.operand_group.sizes(op, len(op.operands))
+        schema.result_group.sizes(op, len(op.results))
+    except Error as error:
+        return error
+    if len(op.regions) != len(schema.regions):
+        return Error(f"has {len(op.regions)} regions, but takes {len(schema.regions)}")
+    return None
 
 
 def _check_types(group: Group, flat: str) -> Check:
