@@ -1,4 +1,7 @@
-"""High-level nodes: normalisations, activations and attention. They compute f16 in f32."""
+"""High-level nodes: normalisations, activations and attention.
+
+They compute f16 in f32, except `softmax`, which rounds after each step as ONNX's definition does.
+"""
 
 import math
 from typing import Literal
@@ -32,7 +35,7 @@ def _require_shapes(wanted: tuple[int, ...], **operands: Value) -> None:
 
 def _softmax(scores: Array, axis: int) -> Array:
     powers = np.exp(scores - scores.max(axis, keepdims=True, initial=-np.inf))
-    return np.asarray(powers / powers.sum(axis, keepdims=True))
+    return np.asarray(powers / widened(powers).sum(axis, keepdims=True).astype(powers.dtype))
 
 
 class BatchNorm(HighLevel, name="batch_norm"):
@@ -98,7 +101,7 @@ class Softmax(HighLevel, name="softmax"):
         return result_type(shape, common_dtype(FLOATS, self.input))
 
     def evaluate(self, input: Array) -> Array:
-        return np.asarray(_softmax(widened(input), self.axis), input.dtype)
+        return _softmax(input, self.axis)
 
 
 class Gelu(HighLevel, name="gelu"):

@@ -1,4 +1,4 @@
-"""Lowerings of gemm, the normalisations, activations and attention. They compute f16 in f32."""
+"""Lowerings of gemm, the normalisations, activations and attention."""
 
 import math
 
@@ -50,10 +50,8 @@ def lower_layer_norm(op: graph.LayerNorm) -> Value:
 @lowering
 def lower_softmax(op: graph.Softmax) -> Value:
     """Taking the maximum off first keeps `exp` from overflowing."""
-    x = in_single_precision(op.input)
-    powers = graph.exp(graph.sub(x, graph.reduce(x, [op.axis], "max")))
-    shares = graph.div(powers, graph.reduce(powers, [op.axis], "sum"))
-    return graph.as_dtype(shares, dtype_of(op.input))
+    powers = graph.exp(graph.sub(op.input, graph.reduce(op.input, [op.axis], "max")))
+    return graph.div(powers, graph.reduce(powers, [op.axis], "sum"))
 
 
 @lowering

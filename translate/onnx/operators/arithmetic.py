@@ -16,7 +16,7 @@ from optpy.translate.onnx.tensors import dtype_from
 _UNARY = {
     "Abs": graph.absolute, "Neg": graph.neg, "Not": graph.not_, "BitwiseNot": graph.not_,
     "Floor": graph.floor, "Ceil": graph.ceil, "Round": graph.round_even, "Sqrt": graph.sqrt,
-    "Exp": graph.exp, "Log": graph.log, "Log1p": graph.log1p, "Erf": graph.erf,
+    "Exp": graph.exp, "Log1p": graph.log1p, "Erf": graph.erf,
     "Relu": graph.relu, "Sigmoid": graph.sigmoid, "IsNaN": common.is_nan,
     "Sin": graph.sin, "Asin": graph.asin, "Sinh": graph.sinh, "Asinh": graph.asinh,
     "Cos": graph.cos, "Acos": graph.acos, "Cosh": graph.cosh, "Acosh": graph.acosh,

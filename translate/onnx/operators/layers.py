@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from optpy import Value, require
+from optpy import Value, producer, require
 from optpy.arrays import dtype_of, shape_of
 from optpy.dialects import graph
 from optpy.translate.onnx.importers import OnnxNode, importer
@@ -38,23 +38,52 @@ def gemm(
     transB: bool = False,
 ) -> Value:
     c = c if beta else None  # as in BLAS, even a NaN in it has no effect
-    if dtype_of(a).kind == "f":
+    require(rank_of(b) == 2, f"needs a matrix as its second input, not {list(shape_of(b))}")
+    if dtype_of(a).kind == "f" and rank_of(a) == 2:
         return graph.gemm(a, b, c, alpha, beta, transA, transB)
-    product = graph.matmul(
-        graph.matrix_transpose(a) if transA else a, graph.matrix_transpose(b) if transB else b
-    )
+    lhs = graph.matrix_transpose(a) if transA and rank_of(a) > 1 else a
+    product = matmul(lhs, graph.matrix_transpose(b) if transB else b)
+    if c is not None:
+        graph.require_broadcastable("a bias", shape_of(c), shape_of(product))
     terms = [(product, alpha)] if c is None else [(product, alpha), (c, beta)]
-    if not all(factor.is_integer() for _, factor in terms):
+    if dtype_of(a).kind != "f" and not all(factor.is_integer() for _, factor in terms):
         terms = [(graph.as_dtype(term, np.float64), factor) for term, factor in terms]
     result = common.total(graph.mul(term, graph.constant_like(term, f)) for term, f in terms)
     return graph.as_dtype(result, dtype_of(a))
 
 
-def _log_softmax(input: Value, axis: int) -> Value:
-    x = graph.in_single_precision(input)
+def _log_sum_exp(shifted: Value, axes: Sequence[int]) -> Value:
+    """log(sum(exp(shifted))), where the largest element is 0.
+
+    That element's 1 is left to `log1p`: in the sum, it would round the small terms away.
+    """
+    x = graph.in_single_precision(shifted)
+    largest, one = common.is_zero(x), graph.constant_like(x, 1)
+    small = graph.reduce(
+        graph.select(largest, graph.constant_like(x, 0), graph.exp(x)), axes, "sum"
+    )
+    ties = graph.sub(graph.reduce(graph.as_dtype(largest, dtype_of(x)), axes, "sum"), one)
+    return graph.as_dtype(graph.log1p(graph.add(small, ties)), dtype_of(shifted))
+
+
+def _log_softmax(x: Value, axis: int) -> Value:
     shifted = graph.sub(x, graph.reduce(x, [axis], "max"))
-    result = graph.sub(shifted, graph.log(graph.reduce(graph.exp(shifted), [axis], "sum")))
-    return graph.as_dtype(result, dtype_of(input))
+    return graph.sub(shifted, _log_sum_exp(shifted, [axis]))
+
+
+@importer("Log")
+def log(x: Value) -> Value:
+    """A log-softmax that is spelt out gets the same accuracy as the operator."""
+    if (
+        (total := producer(x, graph.Reduce))
+        and (powers := producer(total.input, graph.Exp))
+        and (shifted := producer(powers.input, graph.Sub))
+        and (largest := producer(shifted.rhs, graph.Reduce))
+        and (total.kind, largest.kind) == ("sum", "max")
+        and (largest.input, largest.axes) == (shifted.lhs, total.axes)
+    ):
+        return _log_sum_exp(powers.input, total.axes)
+    return graph.log(x)
 
 
 def _hardmax(x: Value, axis: int) -> Value:

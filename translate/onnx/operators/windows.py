@@ -215,6 +215,10 @@ def average_pool(
 ) -> Value:
     axes = _axes(x, kernel_shape, **geometry)
     y = _pool(x, "mean", axes, ceil_mode)
+    # The standard leaves open whether the overhang of `ceil_mode` is padding. For PyTorch and
+    # onnxruntime it is not. For dilated windows, which PyTorch lacks, the standard's tests say so.
+    if count_include_pad and any(axis.dilation > 1 for axis in axes):
+        return y
     # `graph.pool` divides by the whole window, which is too much where part of it does not count.
     shares = []
     for axis in axes:
