@@ -45,6 +45,7 @@ class Context(ir.Context):  # type: ignore[misc]
         # Gets each rule's application, while the matched op is still there.
         self.on_rewrite: Callable[[Rule, ir.OpView, Any], None] | None = None
         self._prepared = False
+        self._adopted: object = None
         self._gathered: list[list[Diagnostic]] = []
         self.emit_error_diagnostics = True
         # MLIR holds the handler, so a strong reference would keep the context for ever.
@@ -59,6 +60,21 @@ class Context(ir.Context):  # type: ignore[misc]
         if not self._prepared:
             self._prepared = True
             self.load_all_available_dialects()
+
+    def adopt(self, module: ir.Module) -> ir.Operation:
+        """The op of a new module. The context's first module lives for as long as the context.
+
+        An op keeps its context alive but not its module, so it could outlive its own memory.
+        """
+        if self._adopted is not None:
+            return module.operation
+        self._adopted = module.operation._CAPIPtr
+        module._clear_mlir_module()
+        return ir.Operation._CAPICreate(self._adopted)
+
+    def __del__(self, wrap: Any = ir.Operation._CAPICreate) -> None:
+        if self._adopted is not None:
+            wrap(self._adopted).erase()
 
     def enable_multithreading(self, enable: bool) -> None:
         """Does nothing: MLIR's threads deadlock on the first Python verifier that they call."""

@@ -80,6 +80,6 @@ def declaration_error(message: str, member: str | None = None) -> Error:
     )
 
 
-def documentation(cls: type) -> str:
-    """The docstring of `cls` itself."""
-    return inspect.cleandoc(cls.__doc__ or "")
+def documentation(declared: object) -> str:
+    """The docstring of a class or function itself, never an inherited one."""
+    return inspect.cleandoc(declared.__doc__ or "")

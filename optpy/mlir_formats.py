@@ -114,7 +114,7 @@ def parse_module(data: bytes, context: Context, file: str | None = None) -> ir.O
     load_dialects_used(data, context)
     with context.reporting():
         parsed = ir.Module.parseFile(file, context) if file else ir.Module.parse(data, context)
-    return parsed.operation
+    return context.adopt(parsed)
 
 
 def load_dialects_used(data: bytes, context: Context) -> None:

@@ -37,7 +37,7 @@ class Module:
         """An empty module, in a new context unless one is given."""
         context = context or Context()
         context.prepare_for_building()
-        return cls(ir.Module.create(ir.Location.unknown(context)), name)
+        return cls(context.adopt(ir.Module.create(ir.Location.unknown(context))), name)
 
     @property
     def body(self) -> ir.Block:

@@ -196,8 +196,8 @@ def _as_value(operand: Any) -> Value:
 
 
 def _flat_types(group: Group, types: Sequence[Any], attributes: Any) -> list[ir.Type]:
-    flat = all(isinstance(type_, ir.Type) for type_ in types)
-    return list(types) if flat else group.flatten(types, attributes)
+    nested = group.flexible and not all(isinstance(type_, ir.Type) for type_ in types)
+    return group.flatten(types, attributes) if nested else list(types)
 
 
 def _schema_of(cls: type[Op]) -> Schema:
@@ -229,6 +229,8 @@ def _add_accessors(cls: type[Op]) -> None:
     for group, flat in ((schema.operand_group, "operands"), (schema.result_group, "results")):
         for index, field in enumerate(group.fields):
             setattr(cls, field.name, _value_accessor(group, getattr(ir.OpView, flat).fget, index))
+    if [(field.name, field.arity) for field in schema.results] == [("result", "single")]:
+        cls.result = ir.OpView.result  # the same, but faster
     for index, field in enumerate(schema.regions):
         setattr(cls, field.name, property(lambda op, index=index: op.regions[index]))  # type: ignore[misc]
     for field in schema.attributes:

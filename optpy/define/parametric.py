@@ -45,7 +45,7 @@ class Parametric(ABC):
             table: dict[str, Any] = owner.types if is_type else owner.attributes
             table[name] = cls
 
-    def check(self) -> None:
+    def check(self) -> None:  # noqa: B027
         """Override to verify the parameters, with `require` or by raising an `Error`."""
 
     def validate(self) -> None:

@@ -55,7 +55,9 @@ def _align_twins(ops: list[Op]) -> bool:
     changed = False
     for op in ops:
         operands = list(op.operands)
-        first = orders.setdefault((op.name, frozenset(Counter(operands).items())), operands)
+        first = orders.setdefault(
+            (op.operation.name, frozenset(Counter(operands).items())), operands
+        )
         changed |= _reorder(op, first)
     return changed
 
@@ -91,7 +93,7 @@ def _is_constant(value: ir.Value) -> bool:
     owner = value.owner
     if isinstance(owner, Op | ir.Block):
         return has_trait(owner, ConstantLike)
-    return bool(owner.name.endswith(".constant"))
+    return bool(owner.operation.name.endswith(".constant"))
 
 
 def _constants_last(op: Op) -> Any:

@@ -95,14 +95,14 @@ def convert(
         left = [op for op in left if is_ready(op)] or left
     if left:
         raise Error.of(
-            Diagnostic.at(op, f"failed to convert '{op.name}': no rule applies to it")
+            Diagnostic.at(op, f"failed to convert '{op.operation.name}': no rule applies to it")
             for op in left[:MOST_REPORTED]
         )
     return changed or convert_type is not None
 
 
 def _among(op: ir.OpView, kinds: Kinds) -> bool:
-    names = (op.name, op.name.partition(".")[0])
+    names = (op.operation.name, op.operation.name.partition(".")[0])
     return any(
         isinstance(op, kind) if isinstance(kind, type) else getattr(kind, "name", kind) in names
         for kind in kinds

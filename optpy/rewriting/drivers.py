@@ -1,5 +1,6 @@
 """Applies rules with MLIR's greedy and single-walk drivers."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
@@ -8,7 +9,7 @@ from optpy.bindings import ir, rewrite
 from optpy.context import Context
 from optpy.errors import Error, blame
 from optpy.pass_types import Pass
-from optpy.rewriting.editing import active, erase, replacement_values, walk
+from optpy.rewriting.editing import active, erase, replacement_values
 from optpy.rewriting.provenance import inherit_locations
 from optpy.rewriting.rules import ERASE, MODIFIED, Rule
 
@@ -139,7 +140,7 @@ class _Run:
         if self.count > self.budget:
             if self.budget > FREE_REWRITES:
                 raise self.unsettled()
-            self.budget += REWRITES_PER_OP * len(walk(self.root))
+            self.budget += REWRITES_PER_OP * _size(self.root)
         if outcome is not MODIFIED and outcome is not ERASE:
             outcome = replacement_values(op, outcome)
             if rule.fuse_locations:
@@ -151,6 +152,12 @@ class _Run:
         elif outcome is not MODIFIED:
             rewriter.replace_op(op, outcome)
             op.operation._set_invalid()
+
+
+def _size(root: ir.Operation) -> int:
+    count = itertools.count()
+    root.walk(lambda _, advance=ir.WalkResult.ADVANCE: (advance, next(count))[0])
+    return next(count)
 
 
 def _is_known(name: str, context: Context) -> bool:

@@ -28,7 +28,7 @@ def producer(value: ir.Value | None, kind: Any) -> Any:
     """The op that defines `value` if it is of `kind` (a class, several, or a name), else `None`."""
     if value is None or isinstance(owner := value.owner, ir.Block):
         return None
-    matches = owner.name == kind if isinstance(kind, str) else isinstance(owner, kind)
+    matches = owner.operation.name == kind if isinstance(kind, str) else isinstance(owner, kind)
     return owner if matches else None
 
 
@@ -57,7 +57,7 @@ def walk(root: Any, kind: Any = None) -> list[Any]:
 
     root.operation.walk(visit, ir.WalkOrder.PRE_ORDER)
     if isinstance(kind, str):
-        return [op for op in found if op.name == kind]
+        return [op for op in found if op.operation.name == kind]
     return found if kind is None else [op for op in found if isinstance(op, kind)]
 
 
@@ -65,8 +65,8 @@ def erase(op: ir.OpView) -> None:
     """Erases an op whose results are unused. Touching `op` afterwards raises an exception."""
     for result in op.results:
         for use in result.uses:
-            error = Error(f"cannot erase '{op.name}': its result is still used", at=op)
-            raise error.note(f"used by '{use.owner.name}'", use.owner)
+            error = Error(f"cannot erase '{op.operation.name}': its result is still used", at=op)
+            raise error.note(f"used by '{use.owner.operation.name}'", use.owner)
     operation = op.operation
     if active.rewriter:
         active.rewriter.erase_op(operation)
@@ -96,13 +96,15 @@ def replacement_values(op: ir.OpView, replacement: Any) -> Sequence[ir.Value]:
     elif isinstance(replacement, Sequence) and all(isinstance(v, ir.Value) for v in replacement):
         values = list(replacement)
     else:
-        raise Error(f"cannot replace '{op.name}' with a {type(replacement).__name__}", at=op)
+        raise Error(
+            f"cannot replace '{op.operation.name}' with a {type(replacement).__name__}", at=op
+        )
     if len(values) != len(op.results):
-        message = f"cannot replace the {len(op.results)} results of '{op.name}' with {len(values)}"
+        message = f"cannot replace the {len(op.results)} results of '{op.operation.name}' with {len(values)}"
         raise Error(message, at=op)
     for value in values:
         if value.owner == op:
-            raise Error(f"cannot replace '{op.name}' with its own result", at=op)
+            raise Error(f"cannot replace '{op.operation.name}' with its own result", at=op)
     return values
 
 

@@ -19,7 +19,9 @@ def inline(root: ir.OpView, run_native: Callable[[], None], hits: Counter[str]) 
 
 def _inline_within(module: ir.OpView) -> int:
     body = module.regions[0].blocks[0].operations
-    functions = {op.attributes["sym_name"].value: op for op in body if op.name == "func.func"}
+    functions = {
+        op.attributes["sym_name"].value: op for op in body if op.operation.name == "func.func"
+    }
     calls = {name: walk(function, "func.call") for name, function in functions.items()}
     order, recursive = _callees_first({n: set(map(_callee, ops)) for n, ops in calls.items()})
     holds_python_ops, count = set(), 0
@@ -69,7 +71,7 @@ def _inline_call(call: ir.OpView, callee: ir.OpView) -> None:
     *ops, last = entry.operations
     for op in ops:
         op.move_before(call)
-    if not others and last.name == "func.return":
+    if not others and last.operation.name == "func.return":
         replace(call, list(last.operands))
     else:
         _splice_blocks(call, last, others)
@@ -91,7 +93,7 @@ def _splice_blocks(call: ir.OpView, branch: ir.OpView, blocks: list[ir.Block]) -
     block.append(branch)
     for moved in blocks:
         moved.append_to(block.region)
-        if (last := moved.operations[-1]).name == "func.return":
+        if (last := moved.operations[-1]).operation.name == "func.return":
             with before(last):
                 cf.br(list(last.operands), rest)
             last.erase()
