@@ -43,6 +43,7 @@ def _write(op: ir.OpView, stream: BinaryIO, printing: Printing, keys: list[str])
     with collection_paused():
         tree = snapshot(op, printing.elide_elements, printing.elide_resources)
         script, entries = write_script(tree, locations, valid=not printing.generic)
+        del tree  # or the collector would look through it once more
     stream.write(script.encode())
     if entries or keys:
         stream.write("".join(["\nmeta = {\n", *entries]).encode())

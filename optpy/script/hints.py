@@ -7,12 +7,11 @@ from optpy.script.tree import Signature
 
 # A string in a location is a name, unless a line number follows it.
 _NAME_OR_FILE = re.compile(rf"({text.STRING})(:?)")
-_MAY_HOLD_NAME = re.compile(r'"(?:[(,\] ]|$)')
 
 
 def location_names(location: str) -> list[str]:
     """The names in a location's text, in order."""
-    if not _MAY_HOLD_NAME.search(location):
+    if location[-1:].isdigit():  # a place in a file, by far the most common
         return []
     return [text.unquote(name) for name, file in _NAME_OR_FILE.findall(location) if not file]
 

@@ -1,22 +1,23 @@
 """The words of the script language, and the spelling of op names in it."""
 
 import keyword
+from functools import lru_cache
 
 from optpy.script.operators import MODIFIERS
 from optpy.script.syntax import is_identifier
 from optpy.script.types import named_type
 
 # Called by a bare name, these are the language's own. Any other name calls a function of the IR.
-BUILTINS = frozenset(
-    "affine alloc alloca attribution block broadcast call carry cast constants continuation "
-    "continued flags forall launch max min module nan op parallel range region".split()
-).union(MODIFIERS)
+_WORDS = """affine alloc alloca attribution block broadcast call carry cast constants continuation
+continued flags forall launch max min module nan op parallel range region"""
+BUILTINS = frozenset([*_WORDS.split(), *MODIFIERS])
 
 
 def is_function_name(name: str) -> bool:
     return is_identifier(name) and name not in BUILTINS and not named_type(name)
 
 
+@lru_cache(maxsize=4096)
 def dotted_name(op_name: str) -> str | None:
     """`scf.yield_` for "scf.yield". None if the name cannot be written with dots."""
     parts = [f"{part}_" if keyword.iskeyword(part) else part for part in op_name.split(".")]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import lru_cache
 
 from optpy.bindings import ir
 from optpy.formats import Printing
@@ -10,7 +10,9 @@ from optpy.mlir_formats import Text
 from optpy.script import text
 from optpy.script.tree import WHOLE, Block, Node, Signature, Tree, Value
 
-_OP = re.compile(rf"(?:(%\S+) = )?({text.STRING})\(([^)]*)\)(?:\[([^\]]*)\])?(.*)", re.DOTALL)
+_OP = re.compile(rf" *+(?:(%\S++) = )?({text.STRING})\(([^)]*+)\)(?:\[([^\]]*+)\])?(.*)")
+_FIRST_OP = re.compile(r'^["%]', re.MULTILINE)
+_ALIAS = re.compile(r"^([#!]\S++) = (.*+(?:\n[ \]})>].*+)*+)", re.MULTILINE)
 _LOCATION_ALIAS = re.compile(text.STRING + r"|#loc\d*\b")
 _LONGEST_INLINE_LOCATION = 300  # longer ones stay aliases, or nested ones grow exponentially
 
@@ -27,11 +29,19 @@ def snapshot(op: ir.OpView, elide_elements: int | None, elide_resources: int | N
     return _GenericReader(op.context).read(Text().render(op, printing).decode(errors="replace"))
 
 
+class _Values(dict[str, Value]):
+    """A use may come before the definition, which then fills in the type."""
+
+    def __missing__(self, name: str) -> Value:
+        value = self[name] = Value(name)
+        return value
+
+
 class _GenericReader:
     def __init__(self, context: ir.Context) -> None:
         self.context = context
         self.tree = Tree()
-        self.values: dict[str, Value] = {}
+        self.values = _Values()
         self.locations: dict[str, str] = {}
         self.signatures: dict[tuple[str, str], Signature] = {}
         self.defaults: dict[str, dict[str, str]] = {}
@@ -39,52 +49,45 @@ class _GenericReader:
     def read(self, generic: str) -> Tree:
         generic, _, resources = generic.partition("\n{-#\n")
         self.tree.resources = resources.rpartition("#-}")[0].rstrip()
-        self.read_ops(iter(self.read_aliases(iter(generic.split("\n")))))
+        # Aliases stand before the op, and those of locations also after it.
+        start = next(_FIRST_OP.finditer(generic)).start()
+        ops, mark, after = generic[start:].partition("\n#loc")
+        self.tree.aliases = dict(_ALIAS.findall(generic[:start] + mark + after))
+        for name, definition in self.tree.aliases.items():
+            if definition.startswith("loc("):
+                self.locations[name] = self.location(definition)
+        self.read_ops(iter(ops.split("\n")))
         return self.tree
 
-    def read_aliases(self, lines: Iterator[str]) -> list[str]:
-        """Takes the alias definitions, which stand before and after the op; returns the rest."""
-        rest = []
-        for line in lines:
-            if not line.startswith(("#", "!")):
-                rest.append(line)
-                continue
-            name, _, definition = line.partition(" = ")
-            if definition.startswith("loc("):
-                self.locations[name] = self.inline_aliases(definition[4:-1])
-            else:
-                definition = _whole(definition, lines)
-            self.tree.aliases[name] = definition
-        return rest
+    def location(self, printed: str) -> str:
+        """The text inside `loc(...)`, with the aliases that it mentions written out."""
+        if "#loc" in printed:
+            printed = _LOCATION_ALIAS.sub(self.inline_alias, printed)
+        return printed[len("loc(") : -1]
 
-    def inline_aliases(self, location: str) -> str:
-        if "#loc" not in location:
-            return location
-
-        def inline(mention: re.Match[str]) -> str:
-            inner = self.locations.get(mention[0], mention[0])
-            return inner if len(inner) <= _LONGEST_INLINE_LOCATION else mention[0]
-
-        return _LOCATION_ALIAS.sub(inline, location)
+    def inline_alias(self, mention: re.Match[str]) -> str:
+        inner = self.locations.get(mention[0], mention[0])
+        return inner if len(inner) <= _LONGEST_INLINE_LOCATION else mention[0]
 
     def read_ops(self, lines: Iterator[str]) -> None:
-        nodes = self.tree.nodes
+        nodes: list[Node] | None = self.tree.nodes  # None until a region's first block begins
         # For each op whose regions are being read: its first line, its regions, and its siblings.
         opened: list[tuple[re.Match[str], list[list[Block]], list[Node]]] = []
         for line in lines:
-            line = line.lstrip()
             if op := _OP.match(line):
-                if opened and not opened[-1][1][-1]:
+                if nodes is None:
                     opened[-1][1][-1].append(Block("^bb0", [], nodes := []))
-                if line.endswith(" ({"):
+                if line[-1] == "{" and line.endswith(" ({"):
                     opened.append((op, [[]], nodes))
+                    nodes = None
                 else:
                     nodes.append(self.node(op, op[5], lines))
-            elif line.startswith("^"):
+            elif (line := line.lstrip()).startswith("^"):
                 opened[-1][1][-1].append(block := self.block(line))
                 nodes = block.nodes
             elif line == "}, {":
                 opened[-1][1].append([])
+                nodes = None
             elif line.startswith("})"):
                 op, regions, nodes = opened.pop()
                 nodes.append(self.node(op, op[5].removesuffix(" ({") + line[2:], lines))
@@ -95,51 +98,55 @@ class _GenericReader:
         described, _, alias = tail.rpartition(" loc(")
         location = self.locations.get(alias[:-1])
         if location is None:
-            *pieces, last = text.split(_whole(tail, lines), " ")
-            described, location = " ".join(pieces), self.location(last)
+            described, location = self.cut_location(_whole(tail, lines))
         signature = self.signatures.get((name, described))
         if signature is None:
             signature = self.signatures[name, described] = self.signature(name, described)
 
-        operands = [self.value(each) for each in operand_names.split(", ")] if operand_names else []
-        for operand in operands:
-            operand.uses += 1
-        results = []
-        if group:
-            stem, _, count = group.partition(":")
-            names = [f"{stem}#{number}" for number in range(int(count))] if count else (stem,)
-            for result_name, type in zip(names, signature.result_types, strict=True):
-                results.append(result := self.value(result_name))
-                result.type, result.location = type, location
-        return Node(
-            signature, operands, results, location, (), successors.split(", ") if successors else ()
-        )
+        node = Node(signature, (), (), location)
+        if operand_names:
+            node.operands = list(map(self.values.__getitem__, operand_names.split(", ")))
+            for operand in node.operands:
+                operand.uses += 1
+        if successors:
+            node.successors = successors.split(", ")
+        if len(types := signature.result_types) == 1:
+            node.results = (self.define(group, types[0], location),)
+        elif types:
+            stem = group.partition(":")[0]
+            node.results = [self.define(f"{stem}#{n}", t, location) for n, t in enumerate(types)]
+        return node
 
-    def value(self, name: str) -> Value:
+    def define(self, name: str, type: str, location: str) -> Value:
         value = self.values.get(name)
         if value is None:
-            value = self.values[name] = Value(name)
+            value = self.values[name] = Value(name, type, location)
+        else:
+            value.type, value.location = type, location
         return value
 
-    def location(self, printed: str) -> str:
-        return self.inline_aliases(printed[len("loc(") : -1])
-
     def block(self, line: str) -> Block:
-        label, _, arguments = text.split(line, " ")[0].removesuffix(":").partition("(")
+        label, _, rest = line.partition(":")[0].partition("(")
         block = Block(label)
-        for argument in text.split(arguments[:-1]):
-            name, *type, location = text.split(argument, " ")
-            block.arguments.append(value := self.value(name.removesuffix(":")))
-            value.type, value.location = " ".join(type), self.location(location)
+        for argument in text.split(line[len(label) + 1 : line.rfind("):")]) if rest else ():
+            name, _, typed = argument.partition(": ")
+            block.arguments.append(self.define(name, *self.cut_location(typed)))
         return block
+
+    def cut_location(self, printed: str) -> tuple[str, str]:
+        """The text before the `loc(...)` at its end, and that location."""
+        start = printed.find(" loc(")
+        if start != printed.rfind(" loc("):
+            start = len(printed) - len(text.split(printed, " ")[-1]) - 1
+        return printed[:start], self.location(printed[start + 1 :])
 
     def signature(self, quoted_name: str, described: str) -> Signature:
         signature = _signature(text.unquote(quoted_name), described)
-        if not signature.properties:
-            return signature
-        defaults = self.default_properties(signature.name)
-        given = {k: v for k, v in signature.properties.items() if defaults.get(k) != v}
-        return replace(signature, properties=given)
+        if signature.properties:
+            for key, default in self.default_properties(signature.name).items():
+                if signature.properties.get(key) == default:
+                    del signature.properties[key]
+        return signature
 
     def default_properties(self, name: str) -> dict[str, str]:
         """What MLIR fills in when the text does not say: the properties of a blank op."""
@@ -155,7 +162,7 @@ class _GenericReader:
 def _signature(name: str, described: str) -> Signature:
     """From `<{properties}> {attributes} : (operand types) -> result types`."""
     *dictionaries, _, operands, _, results = text.split(described.strip(), " ")
-    signature = Signature(name, {}, {}, text.split(operands[1:-1]), result_types(results))
+    signature = Signature(name, {}, {}, type_list(operands), type_list(results))
     for dictionary in dictionaries:
         if dictionary.startswith("{"):
             signature.attributes = text.split_dictionary(dictionary)
@@ -166,9 +173,10 @@ def _signature(name: str, described: str) -> Signature:
     return signature
 
 
-def result_types(printed: str) -> list[str]:
-    """The types after the arrow of a function type."""
-    return text.split(printed[1:-1]) if printed.startswith("(") else [printed]
+@lru_cache(maxsize=4096)
+def type_list(printed: str) -> tuple[str, ...]:
+    """The types on one side of a function type's arrow."""
+    return tuple(text.split(printed[1:-1])) if printed.startswith("(") else (printed,)
 
 
 def _whole(line: str, lines: Iterator[str]) -> str:

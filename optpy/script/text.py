@@ -4,12 +4,20 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
+STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 DYNAMIC = str(-(2**63))  # what MLIR writes in an integer array for "given by an operand"
 
-# Arrows and comparisons come before the brackets that they contain.
-_TOKEN = re.compile(STRING + r"|->|[<>]= |[<({\[\]})>]|, | ")
+
+def _group(depth: int) -> str:
+    """A pattern for balanced brackets. Arrows and comparisons only look like brackets."""
+    inner = f"|{_group(depth - 1)}" if depth > 1 else ""
+    return rf'(?!<= )[<({{\[](?:[^-"<({{\[\]}})>]++|{STRING}|->?|[<>]= {inner})*+[\]}})>]'
+
+
+# Taking shallow groups whole leaves few tokens for Python to look at.
+_TOKEN = re.compile(rf"{STRING}|->|[<>]= |{_group(4)}|[<({{\[\]}})>]|, | ")
 _NESTING = dict.fromkeys("<({[", 1) | dict.fromkeys("]})>", -1)
+_STRING = re.compile(STRING)
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")
 _SHAPED = re.compile(r"(tensor|vector|memref)<((?:(?:\d+|\?|\*|\[\d+\])x)*)(.*)>", re.DOTALL)
@@ -17,14 +25,19 @@ _SHAPED = re.compile(r"(tensor|vector|memref)<((?:(?:\d+|\?|\*|\[\d+\])x)*)(.*)>
 
 def split(text: str, separator: str = ", ") -> list[str]:
     """Splits at each ", " or " " that is outside all brackets and strings."""
+    if separator not in text:
+        return [text] if text else []
     pieces = []
     depth = start = 0
-    for token in _TOKEN.finditer(text):
-        if depth == 0 and token[0] == separator:
-            pieces.append(text[start : token.start()])
-            start = token.end()
-        depth += _NESTING.get(token[0], 0)
-    return [*pieces, text[start:]] if text else []
+    for found in _TOKEN.finditer(text):
+        token = found[0]
+        if token != separator:
+            depth += _NESTING.get(token, 0)
+        elif depth == 0:
+            pieces.append(text[start : found.start()])
+            start = found.end()
+    pieces.append(text[start:])
+    return pieces
 
 
 def open_brackets(text: str) -> int:
@@ -49,15 +62,14 @@ def unquote(literal: str) -> str:
 
 
 def is_string(text: str) -> bool:
-    return re.fullmatch(STRING, text) is not None
+    return _STRING.fullmatch(text) is not None
 
 
 def split_dictionary(text: str) -> dict[str, str]:
     """The entries of `{a = 1 : i64, b}`, with the values still as text."""
     entries = {}
     for entry in split(text[1:-1]):
-        quoted = re.match(STRING, entry)
-        key = quoted[0] if quoted else entry.partition(" ")[0]
+        key = quoted[0] if (quoted := _STRING.match(entry)) else entry.partition(" ")[0]
         entries[unquote(key) if quoted else key] = entry[len(key) + len(" = ") :] or "unit"
     return entries
 

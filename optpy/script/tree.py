@@ -75,7 +75,7 @@ def run(steps: Steps) -> None:
 
 @contextmanager
 def collection_paused() -> Iterator[None]:
-    """While a large tree grows, Python's cycle collector takes most of the time and frees nothing."""
+    """While a large tree grows, Python's cycle collector is slow and has nothing to free."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

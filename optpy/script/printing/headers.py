@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from optpy.script import affine, gpu, hints, keywords, syntax, text
 from optpy.script.printing.names import clean
 from optpy.script.printing.writer import INDENT, Writer
-from optpy.script.snapshot import result_types
+from optpy.script.snapshot import type_list
 from optpy.script.tree import SEGMENTS, Node, Value
 from optpy.script.types import write_type
 
@@ -118,10 +119,10 @@ def write_def(writer: Writer, node: Node) -> bool:
     arguments = (
         region[0].arguments if region else [Value("", type, node.location) for type in inputs]
     )
-    if properties["function_type"].startswith("(") and inputs == [a.type for a in arguments]:
+    if properties["function_type"].startswith("(") and inputs == tuple(a.type for a in arguments):
         del properties["function_type"]
     else:
-        outputs = []
+        outputs = ()
     input_attributes = _take_attributes(node, properties, "arg_attrs", len(arguments))
     output_attributes = _take_attributes(node, properties, "res_attrs", len(outputs))
 
@@ -149,18 +150,19 @@ def write_def(writer: Writer, node: Node) -> bool:
     return True
 
 
-def _function_type(type: str) -> tuple[list[str], list[str]]:
+@lru_cache(maxsize=1024)
+def _function_type(type: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     if not type.startswith("("):
-        return [], []
+        return (), ()
     inputs, _, outputs = text.split(type, " ")
-    return text.split(inputs[1:-1]), result_types(outputs)
+    return type_list(inputs), type_list(outputs)
 
 
 def _take_attributes(
     node: Node, properties: dict[str, str], which: str, count: int
 ) -> list[dict[str, str]]:
     """Moves `arg_attrs` or `res_attrs` out of the properties, if annotations can carry them."""
-    attributes = hints.argument_attributes(node.signature, which)
+    attributes = hints.argument_attributes(node.signature, which) if which in properties else []
     if len(attributes) != count or not any(attributes):
         return [{}] * count
     del properties[which]

@@ -14,10 +14,9 @@ from optpy.script.tree import Block, Node, Steps, Value, run
 _OPS_PER_STATEMENT = 8
 _MOST_OPERANDS = 8  # a longer list reads better as plain names
 # These show operands where a number would mean a static size or an affine constant.
-_TAKE_ONLY_NAMES = (
-    *("memref.alloc", "memref.alloca", "scf.forall"),
-    *("affine.for", "affine.apply", "affine.load", "affine.store"),
-)
+_TAKE_ONLY_NAMES = {"memref.alloc", "memref.alloca", "scf.forall"} | {
+    f"affine.{mnemonic}" for mnemonic in ("for", "apply", "load", "store")
+}
 
 
 def is_function(node: Node) -> bool:
@@ -66,9 +65,10 @@ class Plan:
                     self.early.add(operand)
                 elif function_of[operand] is not function:
                     self._need_names.add(operand)
-            if node.signature.name in _TAKE_ONLY_NAMES:
+            name = node.signature.name
+            if name in _TAKE_ONLY_NAMES:
                 # The value that a store takes is an ordinary expression.
-                self._need_names.update(node.operands[node.signature.name == "affine.store" :])
+                self._need_names.update(node.operands[name == "affine.store" :])
             for region in node.regions:
                 for inner in region:
                     yield self._survey(
@@ -76,7 +76,7 @@ class Plan:
                     )
             for result in node.results:
                 function_of[result] = function
-            if not node.operands and (literal := self._template_of(node).literal):
+            if name == "arith.constant" and (literal := self._template_of(node).literal):
                 self._constants.append((function, literal, node.results[0], enclosing))
 
     def _inline_block(self, nodes: list[Node], enclosing: str) -> None:
@@ -89,30 +89,29 @@ class Plan:
         """Gives the position of the first op of the expression that ends at `position`."""
         user = nodes[position]
         for operand in reversed(user.operands):
-            if operand.uses != 1 or position == 0:
-                continue
             node = nodes[position - 1]
-            if not node.results or node.results[0] is not operand:
-                continue
-            template = self._template_of(node)
-            fits = position > last and len(user.operands) <= _MOST_OPERANDS
-            if (
-                template.inline
-                and (fits or template.literal)
-                and self._template_of(user).takes_expressions
-                and not self.is_tangled(user)
-                and not self.is_tangled(node)
-                and operand not in self._need_names
-                and self._can_share_location(node, user, enclosing)
-            ):
-                self.inlined[operand] = node
-                position = self._inline_operands(nodes, position - 1, last, enclosing)
+            if operand.uses == 1 and position and operand in node.results:
+                template = self._template_of(node)
+                fits = position > last and len(user.operands) <= _MOST_OPERANDS
+                if (
+                    template.inline
+                    and (fits or template.literal)
+                    and operand not in self._need_names
+                    and self._can_join(node, user, enclosing)
+                ):
+                    self.inlined[operand] = node
+                    position = self._inline_operands(nodes, position - 1, last, enclosing)
         return position
 
-    def _can_share_location(self, node: Node, user: Node, enclosing: str) -> bool:
-        if node.location == user.location:
-            return True
-        return not self._locations and not _has_hint(node.location, enclosing)
+    def _can_join(self, node: Node, user: Node, enclosing: str) -> bool:
+        if self.early and (self.is_tangled(node) or self.is_tangled(user)):
+            return False
+        # A statement has one location, and its parts have no names.
+        if node.location != user.location and (
+            self._locations or _has_hint(node.location, enclosing)
+        ):
+            return False
+        return self._template_of(user).takes_expressions
 
     def _choose_literals(self) -> None:
         """A bare number means the declared constant, so no other in its function may equal it."""

@@ -11,7 +11,7 @@ MODULE = "builtin.module"
 def write_script(tree: Tree, locations: bool, valid: bool) -> tuple[str, list[str]]:
     """The script up to `meta`, and the lines of that section's entries."""
     (root,) = tree.nodes
-    writer = Writer(tree, tree.nodes, locations, valid)
+    writer = Writer(tree, locations, valid)
     writer.line(f"script_version = {VERSION}")
     statements = Statements(writer)
     if valid and root.signature.name == MODULE:

@@ -8,7 +8,7 @@ from optpy.script import affine, keywords, literals, operators, syntax, text
 from optpy.script.declared import short_form_of
 from optpy.script.printing.attributes import Attributes
 from optpy.script.short_forms import GENERAL, Argument, Call
-from optpy.script.tree import SEGMENTS, Signature
+from optpy.script.tree import SEGMENTS, Node, Signature
 from optpy.script.types import write_type
 
 
@@ -45,6 +45,23 @@ class Template:
     shows_type: bool = False
     takes_expressions: bool = True
     literal: str | None = None
+
+
+class Templates:
+    def __init__(self, attributes: Attributes, valid: bool) -> None:
+        self._attributes = attributes
+        self._valid = valid
+        self._made: dict[Signature, Template] = {}
+
+    def of(self, node: Node) -> Template:
+        op = node.signature
+        if node.successors:
+            return call_template(op, self._attributes, len(node.successors))
+        template = self._made.get(op)
+        if template is None:
+            builtin = builtin_template(op, self._attributes) if self._valid else None
+            template = self._made[op] = builtin or call_template(op, self._attributes)
+        return template
 
 
 def escape(written: str) -> str:
@@ -132,8 +149,8 @@ def _with_flags(op: Signature) -> Template | None:
 def _arithmetic(op: Signature) -> Template | None:
     def is_op(candidate: Signature | None) -> bool:
         return candidate is not None and (
-            (candidate.name, candidate.properties, candidate.result_types)
-            == (op.name, op.properties, op.result_types)
+            (candidate.name, candidate.properties, *candidate.result_types)
+            == (op.name, op.properties, *op.result_types)
         )
 
     if not op.operand_types:

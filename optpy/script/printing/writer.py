@@ -3,33 +3,35 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, repeat
 
 from optpy.script.hints import location_names
 from optpy.script.printing.attributes import Attributes
 from optpy.script.printing.meta import Meta
 from optpy.script.printing.names import Names
 from optpy.script.printing.plan import Plan
-from optpy.script.printing.templates import Binding, Template, builtin_template, call_template
-from optpy.script.tree import Node, Signature, Tree, Value
+from optpy.script.printing.templates import Binding, Template, Templates
+from optpy.script.tree import Node, Tree, Value
 from optpy.script.types import write_type
 
 WIDTH = 100
 INDENT = "    "
 _DEEPEST = 40  # Python's parser stops at 100 levels
 _LONGEST_LOCATION = 300
+_ANYTHING = repeat(Binding.CONDITIONAL)
 _NON_ASCII = re.compile(r"\\\\|(?:\\[89A-F][0-9A-F])+")
 _BARE_FLOAT = re.compile(r"-?(?:inf|nan|nan\(\w+\)|\d[-+.\de]*)")
 
 
 class Writer:
-    def __init__(self, tree: Tree, nodes: list[Node], locations: bool, valid: bool) -> None:
+    def __init__(self, tree: Tree, locations: bool, valid: bool) -> None:
         self.meta = Meta(tree)
         self.attributes = Attributes(self.meta)
         self.names = Names()
         self.locations = locations
         self.valid = valid  # the language's own syntax counts on what verifiers check
-        self._templates: dict[Signature, Template] = {}
-        self.plan = Plan(nodes, self.template, locations)
+        self.template = Templates(self.attributes, valid).of
+        self.plan = Plan(tree.nodes, self.template, locations)
         self.spelling: dict[Value, str] = dict(self.plan.literals)
 
         self.parts: list[list[str]] = [[]]  # the script, then its continuations
@@ -47,10 +49,12 @@ class Writer:
         self._lines.append(f"{self._indent}{code}\n")
 
     def comment(self, location: str, arguments: Sequence[Value], notes: Sequence[str] = ()) -> str:
+        if not self.locations:
+            return ""
         own = [
             f"{self.spelling[argument]}: {self._write_location(argument.location)}"
             for argument in arguments
-            if self.locations and argument.location != location
+            if argument.location != location
         ]
         return f"  # {' '.join([*notes, *own])}" if notes or own else ""
 
@@ -114,17 +118,6 @@ class Writer:
 
     # Expressions
 
-    def template(self, node: Node) -> Template:
-        signature = node.signature
-        if node.successors:
-            return call_template(signature, self.attributes, len(node.successors))
-        template = self._templates.get(signature)
-        if template is None:
-            builtin = builtin_template(signature, self.attributes) if self.valid else None
-            template = builtin or call_template(signature, self.attributes)
-            self._templates[signature] = template
-        return template
-
     def expression(self, value: Value, needs: Binding = Binding.CONDITIONAL) -> str:
         spelling = self.spelling.get(value)
         if spelling is not None:
@@ -140,9 +133,7 @@ class Writer:
         return [self.expression(value) for value in values]
 
     def fill(self, template: Template, node: Node) -> str:
-        operands = list(map(self.expression, node.operands, template.needs))
-        if len(operands) < len(node.operands):
-            operands += self.expressions(node.operands[len(operands) :])
+        operands = list(map(self.expression, node.operands, chain(template.needs, _ANYTHING)))
         if node.successors:
             operands += [label.removeprefix("^") for label in node.successors]
         elif node.signature.name == "arith.negf" and _BARE_FLOAT.fullmatch(operands[0]):

@@ -81,7 +81,7 @@ class Builder:
             early.name, early.type = value.name, value.type
 
     def name_results(self, node: Node, targets: Sequence[ast.expr]) -> None:
-        """Also keeps the names in a location that points at the script, so that they print again."""
+        """A location that points at the script also keeps the names, so that they print again."""
         names = list(map(syntax.read_name, targets))
         for name, result, target in zip(names, node.results, targets, strict=True):
             self.define(name, result, target)

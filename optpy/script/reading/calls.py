@@ -1,4 +1,4 @@
-"""Reads an op that is written as a call: `dialect.op(...)`, `op("name")(...)` or `function(...)`."""
+"""Reads an op written as a call: `dialect.op(...)`, `op("name")(...)` or `function(...)`."""
 
 import ast
 from collections.abc import Callable, Sequence
