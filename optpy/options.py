@@ -132,7 +132,8 @@ class Configurable:
 
 def _split(text: str, separators: str) -> Iterator[tuple[int, str]]:
     """The non-empty pieces between separators that are outside quotes and brackets."""
-    start, closers = 0, []
+    start = 0
+    closers: list[str] = []
     for index, character in enumerate(text):
         if closers and character == closers[-1]:
             closers.pop()

@@ -91,11 +91,11 @@ def _equip_op(kind: type[Op]) -> None:
         _NATIVE_TRAITS[trait].attach(name)
     if Pure in schema.traits:
         attach_purity(name, bool(schema.regions))
-    ir.DynamicOpTrait.attach(name, _verifier(kind))
+    ir.DynamicOpTrait.attach(name, _verifier(kind))  # type: ignore[arg-type]
 
 
 @cache
-def _verifier(kind: type[Op]) -> type:
+def _verifier(kind: Any) -> type:
     checks = checks_of(kind)
     groups = [g for g in (kind.schema.operand_group, kind.schema.result_group) if _uses_runs(g)]
 

@@ -144,7 +144,7 @@ def _build(
         if schema.operand_group.flexible:
             operands = schema.operand_group.flatten(operands, attributes)
         for operand in operands:
-            if not isinstance(operand, Value):
+            if not isinstance(operand, ir.Value):
                 operands = [_as_value(operand) for operand in operands]
                 break
         if types is not None:
@@ -189,7 +189,7 @@ def _create_inferring(op: Op, operands: Sequence[Value], attributes: Any) -> Non
 def _as_value(operand: Any) -> Value:
     if isinstance(operand, ir.OpView | ir.Operation) and len(operand.results) == 1:
         return operand.results[0]
-    if not isinstance(operand, Value):
+    if not isinstance(operand, ir.Value):
         got = "none" if operand is REQUIRED else type(operand).__name__
         raise Error(f"needs a Value for each operand, but got {got}")
     return operand

@@ -100,8 +100,8 @@ def replacement_values(op: ir.OpView, replacement: Any) -> Sequence[ir.Value]:
             f"cannot replace '{op.operation.name}' with a {type(replacement).__name__}", at=op
         )
     if len(values) != len(op.results):
-        message = f"cannot replace the {len(op.results)} results of '{op.operation.name}' with {len(values)}"
-        raise Error(message, at=op)
+        message = f"cannot replace the {len(op.results)} results of '{op.operation.name}'"
+        raise Error(f"{message} with {len(values)}", at=op)
     for value in values:
         if value.owner == op:
             raise Error(f"cannot replace '{op.operation.name}' with its own result", at=op)

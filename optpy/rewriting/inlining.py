@@ -46,7 +46,7 @@ def _callees_first(graph: dict[str, set[str]]) -> tuple[list[str], set[str]]:
     from graphlib import CycleError, TopologicalSorter
 
     edges = {name: sorted(callees & graph.keys()) for name, callees in graph.items()}
-    recursive = set()
+    recursive: set[str] = set()
     while True:
         try:
             return list(TopologicalSorter(edges).static_order()), recursive

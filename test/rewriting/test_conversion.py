@@ -32,7 +32,7 @@ def test_types_change_in_signatures_calls_and_branches():
         "builtin.module(test-lower)",
         """
         // CHECK: func.func @twice(%arg0: i8) -> i8
-        // CHECK: ^bb1(%[[X:.*]]: i8)
+        // CHECK: ^bb1(%[[X:[0-9]+]]: i8)
         // CHECK: arith.addi %[[X]], %[[X]] : i8
         func.func @twice(%a: !sample.box<i8, 1>) -> !sample.box<i8, 1> {
           cf.br ^next(%a : !sample.box<i8, 1>)
