@@ -53,7 +53,7 @@ def passes_page(kinds: Iterable[type[Pass] | type[NamedPipeline]]) -> str:
 
 def _contents(instance: Pass | NamedPipeline) -> str:
     if isinstance(instance, NamedPipeline):
-        return "\n".join(["```", *instance.passes(), "```"])
+        return "\n".join(["```text", *instance.passes(), "```"])
     if not isinstance(instance, RewritePass):
         return ""
     rules = {rule.name: documentation(rule.function) for rule in instance.rules()}

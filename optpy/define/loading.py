@@ -101,8 +101,9 @@ def _verifier(kind: Any) -> type:
 
     def verify_invariants(op: Op) -> bool:
         try:
-            for check in checks if type(op) is kind else checks_of(type(op)):
-                check(op)
+            with op.location:  # makes the context current too, for checks that build types
+                for check in checks if type(op) is kind else checks_of(type(op)):
+                    check(op)
             for group in groups:
                 _state_runs(op, group)
         except Exception as exception:

@@ -113,8 +113,7 @@ def _check_same_type(op: Op) -> None:
 
 
 def _check_inferred(op: Op) -> None:
-    with op.context, op.location:
-        inferred = inferred_types(op)
+    inferred = inferred_types(op)
     if inferred != op.results.types:
         wanted, got = (", ".join(map(str, types)) for types in (inferred, op.results.types))
         raise Error(f"result must be {wanted}, but is {got}")
