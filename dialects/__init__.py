@@ -3,3 +3,4 @@
 from optpy.registry import DIALECTS
 
 DIALECTS.defer("optpy.dialects.graph", "graph")
+DIALECTS.defer("optpy.dialects.low", "low")

@@ -30,6 +30,11 @@ def layer_names(location: ir.Location) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def first_layer(location: ir.Location) -> str:
+    """The first name that `location` carries, or nothing."""
+    return next((part.name_str for part in parts(location) if isinstance(part, ir.NameLoc)), "")
+
+
 def fuse(locations: Iterable[ir.Location]) -> ir.Location:
     """One location that stands for all of `locations`, of which there is at least one."""
     members = list(locations)

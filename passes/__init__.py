@@ -15,3 +15,10 @@ PASSES.defer(
     *("graph-fold-pads", "graph-simplify-*", "graph-recognize-*", "graph-sink-layout"),
     *("graph-pool-before-relu", "graph-merge-matmuls"),
 )
+PASSES.defer(
+    "optpy.passes.irgen", "irgen", "irgen-instructions", "graph-fuse-elementwise", "graph-schedule"
+)
+PASSES.defer("optpy.passes.low", "low-*")
+PASSES.defer("optpy.passes.codegen.generate", "codegen", "codegen-kernels")
+PASSES.defer("optpy.passes.codegen.llvm", "to-llvm", "codegen-to-branches", "codegen-to-llvm")
+PASSES.defer("optpy.passes.pipelines", "compile")

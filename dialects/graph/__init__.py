@@ -9,10 +9,12 @@ from optpy.dialects.graph.base import *
 from optpy.dialects.graph.binary import *
 from optpy.dialects.graph.contractions import *
 from optpy.dialects.graph.elementwise import *
+from optpy.dialects.graph.fused import *
 from optpy.dialects.graph.helpers import *
 from optpy.dialects.graph.indexing import *
 from optpy.dialects.graph.layers import *
 from optpy.dialects.graph.movement import *
 from optpy.dialects.graph.reductions import *
+from optpy.dialects.graph.tuned import *
 from optpy.dialects.graph.unary import *
 from optpy.dialects.graph.windows import *

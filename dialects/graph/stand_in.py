@@ -1,0 +1,27 @@
+"""A node's shape rule and NumPy meaning, used without a node in the IR."""
+
+import types
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+from optpy import Op
+
+T = TypeVar("T", bound=Op)
+
+
+@cache
+def _with_plain_fields(kind: type[Op]) -> type[Op]:
+    plain: type[Op] = types.new_class(kind.__name__, (kind,))
+    for name in ("location", *(field.name for field in kind.schema.parameters)):
+        setattr(plain, name, None)  # hides the property, which would read the IR
+    plain.operands = ()
+    return plain
+
+
+def stand_in(kind: type[T], fields: Mapping[str, Any]) -> T:
+    """An instance of `kind` with these fields. Its operands may be buffers, or just types."""
+    plain = _with_plain_fields(kind)
+    node: T = plain.__new__(plain)  # type: ignore[assignment]
+    vars(node).update(fields)
+    return node

@@ -1,0 +1,1 @@
+"""Code generation: low instructions become loop kernels and an entry function, and then LLVM."""

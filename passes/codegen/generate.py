@@ -1,0 +1,79 @@
+"""The `codegen` stage: low functions become loops on memrefs."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+
+from optpy import Error, NamedPipeline, Pass, walk
+from optpy.bindings import ir
+from optpy.dialects import low
+from optpy.passes.codegen.entry import EntryBuilder
+from optpy.passes.codegen.interface import TARGET
+from optpy.passes.codegen.kernel import CLAIM_TASK
+from optpy.passes.codegen.library import KernelLibrary
+from optpy.passes.irgen.instructions import is_graph
+from optpy.passes.target import Target, find_target
+
+
+class Kernels(Pass, name="codegen-kernels", required=True):
+    """Gives each distinct instruction a kernel, and turns each low function into calls of them.
+
+    `cpu` is the target, which the module records. By default it is the one that the module has
+    recorded already, or else the host.
+    """
+
+    cpu: str | None = None
+
+    def run(self, op: ir.OpView) -> bool:
+        body = op.regions[0].blocks[0]
+        if graph := next(filter(is_graph, body), None):
+            raise Error("this function is still a graph: run 'irgen' before 'codegen'", at=graph)
+        functions = list(filter(low.is_low, body))
+        if not functions:
+            return False
+        recorded = op.attributes.get(TARGET)
+        cpu = self.cpu or (recorded.value if isinstance(recorded, ir.StringAttr) else "host")
+        target = find_target(cpu)
+        library = KernelLibrary(body, target)
+        for function in functions:
+            EntryBuilder(function, library).build()
+        if CLAIM_TASK not in ir.SymbolTable(op):
+            _add_team_function(body)
+        op.attributes[TARGET] = ir.StringAttr.get(target.cpu)
+        if cpu != "host":
+            _pin_instruction_set(body, target)
+        self.statistics["kernels"] += len(library)
+        return True
+
+
+def _add_team_function(body: ir.Block) -> None:
+    team = ir.Module.parse((files(__package__) / "team.mlir").read_text())
+    function = team.body.operations[0]
+    # Its places in a file of ours would be taken for places in the user's.
+    for op in walk(function):
+        op.location = ir.Location.unknown()
+    for block in function.regions[0]:
+        for argument in block.arguments:
+            argument.set_location(ir.Location.unknown())
+    body.append(function)
+
+
+def _pin_instruction_set(body: ir.Block, target: Target) -> None:
+    """Without these attributes, LLVM uses all that the machine it runs on has."""
+    settings = {
+        "target-cpu": target.cpu,
+        "target-features": ",".join(f"+{feature}" for feature in target.features),
+    }
+    pairs = [ir.ArrayAttr.get(list(map(ir.StringAttr.get, pair))) for pair in settings.items()]
+    for function in body:
+        if "llvm.bareptr" in function.attributes:
+            function.attributes["llvm.passthrough"] = ir.ArrayAttr.get(pairs)
+
+
+class Codegen(NamedPipeline, name="codegen"):
+    """Turns low instructions into `scf`, `vector` and `memref` code for `cpu`."""
+
+    cpu: str | None = None
+
+    def passes(self) -> Sequence[str]:
+        # The kernels are built clean, and LLVM optimises them, so there is nothing to tidy up.
+        return [f"codegen-kernels{{cpu={self.cpu}}}" if self.cpu else "codegen-kernels"]

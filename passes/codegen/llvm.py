@@ -1,0 +1,113 @@
+"""The `to-llvm` stage: loops, ours or anyone's, become the `llvm` dialect.
+
+Each of its two passes runs several of MLIR's. The IR between those is several times the size of
+what comes before and after, and would make up most of a dump directory.
+"""
+
+from collections.abc import Sequence
+
+from optpy import Error, NamedPipeline, Op, Pass, before, erase, walk
+from optpy.bindings import PassManager, ir, submodule
+from optpy.passes.codegen.interface import MODEL_INTERFACE, PLAIN_INTERFACE, PlainInterface
+
+_BUFFERIZE = [
+    "convert-elementwise-to-linalg",
+    "one-shot-bufferize{bufferize-function-boundaries"
+    " function-boundary-type-conversion=identity-layout-map}",
+    "convert-bufferization-to-memref",
+]
+_TO_LOOPS = [
+    "convert-linalg-to-loops",
+    "func.func(lower-vector-mask, lower-vector-multi-reduction)",
+    "convert-vector-to-scf",
+    "expand-realloc",
+    "expand-strided-metadata",
+    "lower-affine",
+    "scf-forall-to-for",
+]
+
+
+def _run(module: ir.OpView, passes: Sequence[str]) -> None:
+    manager = PassManager.parse(f"builtin.module({','.join(passes)})")
+    manager.enable_verifier(False)
+    manager.run(module.operation)
+
+
+def _is_generated(function: ir.OpView) -> bool:
+    return "llvm.bareptr" in function.attributes or MODEL_INTERFACE in function.attributes
+
+
+def _written_by_others(module: ir.OpView) -> list[ir.OpView]:
+    """The ops outside our own kernels, which hold nothing that needs more than the basic passes."""
+    return [op for top in module.regions[0].blocks[0] if not _is_generated(top) for op in walk(top)]
+
+
+def _first_leftover(module: ir.OpView) -> ir.OpView | None:
+    found: list[ir.OpView] = []
+
+    def visit(op: ir.Operation) -> ir.WalkResult:
+        if op.name.startswith("llvm.") or op.name == "builtin.module":
+            return ir.WalkResult.ADVANCE
+        found.append(op.opview)
+        return ir.WalkResult.ADVANCE if op.name.startswith("builtin.") else ir.WalkResult.INTERRUPT
+
+    module.operation.walk(visit, ir.WalkOrder.PRE_ORDER)
+    return found[-1] if found else None
+
+
+def _copy_by_loops(copy: ir.OpView) -> None:
+    """A strided `memref.copy` would call a library that the bindings lack."""
+    source, target = copy.operands
+    if not all(isinstance(x.type.layout, ir.AffineMapAttr) for x in (source, target)):
+        with before(copy):
+            submodule("dialects.linalg").copy(source, outs=[target])
+        erase(copy)
+
+
+class ToBranches(Pass, name="codegen-to-branches", required=True):
+    """Records each function's signature, and lowers tensors, `linalg`, `affine` and `scf` to `cf`."""
+
+    def run(self, op: ir.OpView) -> None:
+        others = _written_by_others(op)
+        for inner in others:
+            if isinstance(inner, Op):
+                stage = {"graph": "'irgen' and 'codegen'", "low": "'codegen'"}.get(
+                    inner.dialect.name
+                )
+                advice = f"run {stage} first" if stage else "lower it to upstream dialects first"
+                raise Error(f"cannot lower '{inner.operation.name}' to LLVM: {advice}", at=inner)
+            if inner.operation.name == "func.func" and inner.regions[0].blocks:
+                inner.attributes[PLAIN_INTERFACE] = PlainInterface.of(inner).to_attribute()
+        if any(not inner.operation.name.startswith("llvm.") for inner in others):
+            values = (x for inner in others for x in (*inner.operands, *inner.results))
+            if any(isinstance(x.type, ir.RankedTensorType) for x in values):
+                _run(op, _BUFFERIZE)
+            for copy in walk(op, "memref.copy"):
+                _copy_by_loops(copy)
+            _run(op, _TO_LOOPS)
+        _run(op, ["lower-affine", "convert-scf-to-cf"])
+
+
+class ToLlvmDialect(Pass, name="codegen-to-llvm", required=True):
+    """Converts to the `llvm` dialect. An op that cannot be converted is an error."""
+
+    def run(self, op: ir.OpView) -> bool:
+        if not _first_leftover(op):
+            return False
+        convert = ["convert-to-llvm", "reconcile-unrealized-casts"]
+        _run(op, ["convert-vector-to-llvm", *convert])
+        if _first_leftover(op):  # what LLVM has no instruction for, such as erf
+            rest = ["convert-math-to-libm", "convert-math-to-funcs", "arith-expand"]
+            _run(op, [*rest, "convert-scf-to-cf", "convert-vector-to-llvm", *convert])
+        if leftover := _first_leftover(op):
+            raise Error(f"cannot lower '{leftover.name}' to LLVM", at=leftover)
+        # This folds away the memref descriptors, which are most of the ops.
+        _run(op, ["canonicalize{region-simplify=disabled}", "cse"])
+        return True
+
+
+class ToLlvm(NamedPipeline, name="to-llvm"):
+    """Lowers upstream dialects to the `llvm` dialect, for the JIT."""
+
+    def passes(self) -> Sequence[str]:
+        return ["codegen-to-branches", "codegen-to-llvm"]

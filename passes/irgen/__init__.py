@@ -1,0 +1,24 @@
+"""IRGen: from a graph of values to a list of instructions on buffers."""
+
+from collections.abc import Sequence
+
+from optpy.pass_types import NamedPipeline
+from optpy.passes.irgen import fusion, instructions, schedule
+
+__all__ = ["IRGen", "fusion", "instructions", "schedule"]
+
+
+class IRGen(NamedPipeline, name="irgen"):
+    """Turns graph functions into low instructions."""
+
+    def passes(self) -> Sequence[str]:
+        steps = [
+            # Only primitives have kernels. After `graph-lower` this finds nothing.
+            "graph-lower-nodes",
+            # Fused values need no buffers, which changes what the best order is.
+            "graph-fuse-elementwise",
+            # Pure nodes can be reordered freely. Instructions cannot.
+            "graph-schedule",
+            "irgen-instructions",
+        ]
+        return [f"func.func({', '.join(steps)})"]

@@ -1,0 +1,59 @@
+"""Machine code for a module of the `llvm` dialect."""
+
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+from optpy.bindings import ir, submodule
+from optpy.errors import Error
+from optpy.module import Module
+from optpy.passes.codegen.interface import TARGET
+from optpy.passes.target import find_target
+
+# MLIR wraps each function in one that takes an array of pointers to the arguments. Calling it
+# through this type releases the GIL.
+_PACKED = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+
+
+def check_target(module: Module) -> None:
+    """Refuses code that was generated for instructions that this machine lacks."""
+    recorded = module.operation.attributes.get(TARGET)
+    if isinstance(recorded, ir.StringAttr):
+        if missing := find_target(recorded.value).missing_features():
+            raise Error(
+                f"the code is for the CPU '{recorded.value}', but this one lacks {', '.join(missing)}",
+                at=module.source and module.source.name,
+                notes=["compile the model again on this machine, or name its CPU as the target"],
+            )
+
+
+class Engine:
+    """LLVM's JIT on a copy of a module. `native` is the bindings' `ExecutionEngine`."""
+
+    def __init__(self, module: Module) -> None:
+        self._at = module.source and module.source.name
+        self._external = [
+            op.attributes["sym_name"].value
+            for op in module.body
+            if op.operation.name == "llvm.func" and not op.regions[0].blocks
+        ]
+        with module.context, module.context.reporting():
+            copy = ir.Module.create(module.operation.location)
+            for op in module.body:
+                op.clone(ip=ir.InsertionPoint(copy.body))
+            try:
+                engine = submodule("execution_engine").ExecutionEngine
+                self.native = engine(copy, opt_level=2, enable_pic=True)
+            except RuntimeError:
+                raise Error("LLVM cannot compile this module", at=self._at) from None
+
+    def function(self, name: str) -> Callable[[Any], None]:
+        """Compiles, if it has not yet. The function is valid for as long as the engine lives."""
+        process = ctypes.CDLL(None)
+        if missing := [symbol for symbol in self._external if not hasattr(process, symbol)]:
+            raise Error(f"the code calls '{missing[0]}', which is defined nowhere", at=self._at)
+        address = self.native.raw_lookup(name)
+        if not address:
+            raise Error(f"LLVM cannot link the function '{name}'", at=self._at)
+        self.native.initialize()
+        return _PACKED(address)

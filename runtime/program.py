@@ -1,0 +1,185 @@
+"""`optpy.compile`, and the programs that it gives."""
+
+import os
+import sys
+import threading
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+
+from optpy.arrays import Array
+from optpy.errors import Error
+from optpy.module import Module, load
+from optpy.passes.codegen.interface import MODEL_INTERFACE
+from optpy.passes.pipelines import lower
+from optpy.pipeline import Instrument
+from optpy.runtime.compiled_function import CompiledFunction
+from optpy.runtime.compiled_model import CompiledModel
+from optpy.runtime.engine import check_target
+from optpy.runtime.entry import find_entry
+from optpy.runtime.inputs import as_array
+from optpy.runtime.interpreter import Interpreter
+from optpy.runtime.profile import Timing, interpreted_timings
+from optpy.runtime.threads import thread_count
+
+if TYPE_CHECKING:
+    from optpy.translate.onnx import Model
+
+Backend: TypeAlias = Literal["jit", "interpreter"]
+Runner: TypeAlias = CompiledModel | CompiledFunction | Interpreter
+
+# How many compilations for different shapes and values a program keeps.
+MOST_SPECIALIZATIONS = 64
+
+# MLIR's contexts are not for two threads at once, and a module's clone shares its context.
+_compiling = threading.RLock()
+if sys.platform != "win32":
+    os.register_at_fork(
+        before=_compiling.acquire,
+        after_in_parent=_compiling.release,
+        after_in_child=_compiling.release,
+    )
+
+
+@dataclass(frozen=True)
+class _Settings:
+    backend: Backend
+    threads: int
+    entry: str | None
+    cpu: str | None
+    instruments: list[Instrument]
+    profile: bool
+
+
+class Program:
+    """Something to run, from any thread. Make one with `optpy.compile`."""
+
+    def __init__(
+        self, source: "Module | Model", dims: Mapping[str, int], settings: _Settings
+    ) -> None:
+        self._settings, self._dims = settings, dims
+        self._specialized: dict[Hashable, Runner] = {}
+        self._by_value: tuple[str, ...] = ()
+        self._model = None if isinstance(source, Module) else source
+        self._fixed: Runner | None = None
+        with _compiling:
+            module = source if isinstance(source, Module) else _build_if_static(source, dims)
+            self._fixed = module and self._prepare(module)
+
+    def run(self, inputs: Mapping[str, Any]) -> dict[str, Array]:
+        """The outputs by name, in the model's order. They are new arrays, which the caller owns."""
+        runner = self._fixed
+        # Further inputs may be weights that the model lets its caller replace.
+        if runner is None or (self._model and len(inputs) > len(runner.inputs)):
+            runner = self._runner_for(inputs)
+        return runner.run(inputs)
+
+    def profile(self, inputs: Mapping[str, Any], runs: int = 10) -> list[Timing]:
+        """The median time of each kernel. The JIT needs `compile(..., profile=True)` for this."""
+        runner = self._fixed or self._runner_for(inputs)
+
+        def timings() -> list[Timing]:
+            if isinstance(runner, Interpreter):
+                return interpreted_timings(runner, inputs)
+            if not isinstance(runner, CompiledModel) or not runner.stopwatch:
+                raise Error("only a model that was compiled with profile=True has kernels to time")
+            runner.run(inputs)
+            return runner.stopwatch.timings()
+
+        samples = zip(*(timings() for _ in range(runs)), strict=True)
+        return [same[0]._replace(seconds=median(t.seconds for t in same)) for same in samples]
+
+    def _runner_for(self, inputs: Mapping[str, Any]) -> Runner:
+        """Compiles once for each set of shapes, and of the values that shapes depend on."""
+        assert self._model
+        if not isinstance(inputs, Mapping):
+            raise Error(f"inputs must be a dict of arrays, not a {type(inputs).__name__}")
+        arrays = dict(inputs)
+        for name, value in arrays.items():
+            if type(value) is not np.ndarray:
+                wanted = (port.dtype for port in self._model.inputs if port.name == name)
+                arrays[name] = as_array(name, value, next(wanted, np.dtype(np.float32)))
+        if runner := self._specialized.get(self._key(arrays)):
+            return runner
+        with _compiling:
+            if runner := self._specialized.get(self._key(arrays)):
+                return runner
+            module, by_value = self._model.build(self._dims, arrays)
+            runner = self._prepare(module)
+            self._by_value = tuple(dict.fromkeys(self._by_value + by_value))
+            if len(self._specialized) >= MOST_SPECIALIZATIONS:
+                del self._specialized[next(iter(self._specialized))]
+            self._specialized[self._key(arrays)] = runner
+            return runner
+
+    def _key(self, arrays: Mapping[str, Array]) -> Hashable:
+        values = self._by_value
+        return frozenset(
+            (name, array.shape, array.dtype, array.tobytes() if name in values else None)
+            for name, array in arrays.items()
+        )
+
+    def _prepare(self, module: Module) -> Runner:
+        """Takes over `module`, and lowers it if the back end needs that."""
+        settings = self._settings
+        entry = find_entry(module, settings.entry)
+        name = entry.attributes["sym_name"].value
+        if settings.backend == "interpreter":
+            module.verify()
+            return Interpreter(module, name)
+        if "sym_visibility" in entry.attributes and "llvm.bareptr" not in entry.attributes:
+            del entry.attributes["sym_visibility"]  # or it might be dropped as unused
+        lower(module, cpu=settings.cpu, instruments=settings.instruments)
+        check_target(module)
+        function = find_entry(module, name)
+        if MODEL_INTERFACE in function.attributes:
+            return CompiledModel(module, function, settings.threads, settings.profile)
+        return CompiledFunction(module, function)
+
+
+def _build_if_static(model: "Model", dims: Mapping[str, int]) -> Module | None:
+    from optpy.translate.onnx import NeedsInputs
+
+    try:
+        return model.build(dims).module
+    except NeedsInputs:
+        return None
+
+
+def compile(
+    source: "Module | Model | str | os.PathLike[str]",
+    *,
+    dims: Mapping[str, int] | None = None,
+    threads: int | None = None,
+    backend: Backend = "jit",
+    entry: str | None = None,
+    cpu: str | None = None,
+    instruments: Iterable[Instrument] = (),
+    profile: bool = False,
+) -> Program:
+    """Compiles a module at any level, which stays as it is, or a file, or an ONNX `Model`.
+
+    Sizes that `dims` leaves open are taken from the arrays of each call, with one compilation for
+    each shape. `threads` is by default, and at most, the number of cores that the process may use.
+    `entry` is by default `main`, or the only public function. `instruments` watch the passes.
+    """
+    if backend not in ("jit", "interpreter"):
+        raise Error(f"unknown backend '{backend}': choose 'jit' or 'interpreter'")
+    settings = _Settings(backend, thread_count(threads), entry, cpu, list(instruments), profile)
+    if isinstance(source, Module):
+        with _compiling:
+            source = source.clone()
+    elif isinstance(source, str | os.PathLike):
+        if Path(source).suffix.lower() == ".onnx":
+            from optpy.translate.onnx import Model
+
+            source = Model.load(source)
+        else:
+            source = load(source, dims)
+    elif not hasattr(source, "build"):
+        raise Error(f"cannot compile a {type(source).__name__}: give a Module, a Model or a path")
+    return Program(source, dict(dims or {}), settings)

@@ -1,0 +1,73 @@
+"""Helper threads. They sleep between calls, and all programs share them.
+
+A helper enters the same entry function as the caller, and they share out its tasks as
+passes/codegen/team.mlir describes. The caller never waits for a helper to arrive or to leave.
+"""
+
+import ctypes
+import os
+import sys
+import threading
+from collections.abc import Callable
+from functools import cache
+from queue import SimpleQueue
+
+from optpy.errors import Error
+
+Job = Callable[[int], None]
+
+_queues: list[SimpleQueue[Job]] = []
+_starting = threading.Lock()
+
+
+def usable_cores() -> int:
+    """How many cores this process may run on."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def thread_count(wanted: int | None) -> int:
+    """More threads than cores could only take turns, so there are never more."""
+    if wanted is not None and wanted < 1:
+        raise Error(f"the number of threads must be at least 1, not {wanted}")
+    return min(wanted or usable_cores(), usable_cores())
+
+
+@cache
+def yield_address() -> int:
+    """A C function that lets another thread have the core."""
+    if sys.platform == "win32":
+        function = ctypes.windll.kernel32.SwitchToThread
+    else:
+        function = ctypes.CDLL(None).sched_yield
+    return ctypes.cast(function, ctypes.c_void_p).value or 0
+
+
+def wake(helpers: int, job: Job) -> None:
+    """Has helpers 1 to `helpers` each call `job` with their number, when they can."""
+    if len(_queues) < helpers:
+        with _starting:
+            while len(_queues) < helpers:
+                queue: SimpleQueue[Job] = SimpleQueue()
+                number = len(_queues) + 1
+                name = f"optpy-helper-{number}"
+                threading.Thread(
+                    target=_serve, args=(queue, number), name=name, daemon=True
+                ).start()
+                _queues.append(queue)
+    for queue in _queues[:helpers]:
+        queue.put(job)
+
+
+def _serve(queue: SimpleQueue[Job], number: int) -> None:
+    while True:
+        queue.get()(number)
+
+
+def _forget_helpers() -> None:
+    global _starting
+    _queues.clear()
+    _starting = threading.Lock()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_forget_helpers)
