@@ -22,9 +22,22 @@ from .define.traits import (
 )
 from .errors import Error as Error, require as require
 from .formats import Format as Format, Printing as Printing
+from .instruments.debugging import PostMortem as PostMortem, RewriteLog as RewriteLog
+from .instruments.dump_directory import DumpDirectory as DumpDirectory
+from .instruments.dump_tree import DumpTree as DumpTree
+from .instruments.printing import PassNumbers as PassNumbers, PrintIR as PrintIR
+from .instruments.reports import Statistics as Statistics, Timing as Timing
+from .instruments.reproducer import Reproducer as Reproducer
+from .instruments.skipping import BisectLimit as BisectLimit, Disable as Disable
 from .module import Module as Module, emit as emit, load as load, parse as parse
 from .pass_types import NamedPipeline as NamedPipeline, Pass as Pass
-from .pipeline import Execution as Execution, Instrument as Instrument, Pipeline as Pipeline
+from .pipeline import (
+    Execution as Execution,
+    Instrument as Instrument,
+    PassFailure as PassFailure,
+    Pipeline as Pipeline,
+    Run as Run,
+)
 from .plugins import load_plugin as load_plugin
 from .rewriting.canonicalize import canonicalization as canonicalization
 from .rewriting.conversion import ConversionPass as ConversionPass, convert as convert

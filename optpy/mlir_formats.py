@@ -3,12 +3,14 @@
 import io
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from optpy import embedding
 from optpy.bindings import ir
 from optpy.context import Context, is_native_dialect, verify
 from optpy.formats import Format, Printing
+from optpy.nesting import check_nesting
 from optpy.output import Output
 from optpy.registry import DIALECTS
 from optpy.source import BYTECODE_MAGIC, Source
@@ -71,22 +73,26 @@ class Text(Format, name="mlir"):
         data = source.data
         if not source.is_bytecode:
             data = embedding.cut_blobs(source.utf8(), context.constants, source.name)
-        on_disk = data is source.data and source.path and source.path.is_file()
-        if not on_disk:
-            source.data = data
+            check_nesting(data, source)
         store, keys = context.constants, keys_in(data)
         if source.is_bytecode and embedding.TABLE.encode() in data:
             store.awaited = set(keys) - store.arrays.keys()
         else:
             store.restore_beside(keys, source.path, source.name)
         try:
-            op = parse_module(data, context, source.name if on_disk else None)
+            op = self.parse(data, context, source)
         finally:
             awaited, store.awaited = store.awaited, set()
         embedding.detach_table(op, store, source.name)
         if awaited:
             verify(op)
         return op
+
+    def parse(self, data: bytes, context: Context, source: Source) -> ir.Operation:
+        """The top-level op in `data`, which is `source` less the data of stored constants."""
+        on_disk = data is source.whole.data and source.path and source.path.is_file()
+        source.data = data
+        return parse_module(data, context, source.name if on_disk else None)
 
 
 class Bytecode(Text, name="bytecode", extension="mlirbc", binary=True):
@@ -111,6 +117,13 @@ class Bytecode(Text, name="bytecode", extension="mlirbc", binary=True):
 
 def parse_module(data: bytes, context: Context, file: str | None = None) -> ir.Operation:
     """Parses and verifies text or bytecode. `file`, which holds the same data, names locations."""
+    if file is None and data.startswith(BYTECODE_MAGIC):
+        # Resources in bytecode must be aligned in memory, as a file's are and those of bytes are not.
+        from tempfile import TemporaryDirectory
+
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            Path(file := f"{folder}/input.mlirbc").write_bytes(data)
+            return parse_module(data, context, file)
     load_dialects_used(data, context)
     with context.reporting():
         parsed = ir.Module.parseFile(file, context) if file else ir.Module.parse(data, context)

@@ -107,7 +107,7 @@ def read(
     source: Source,
     dims: Mapping[str, int] | None = None,
     context: Context | None = None,
-    format: str | None = None,
+    format: str | Format | None = None,
 ) -> Module:
     """Reads `source` in `format`, by default the one that its extension names."""
     context = Context.of(context) if context else Context()

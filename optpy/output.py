@@ -9,30 +9,43 @@ from pathlib import Path
 from typing import BinaryIO
 
 from optpy.errors import Error
+from optpy.supervisor import if_killed
+
+
+@contextmanager
+def writing(path: Path, failure: str = "cannot write the file") -> Iterator[None]:
+    """Turns a refusal of the file system within the block into an error about `path`."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Error(f"{failure}: {error.strerror}", at=path) from error
+
+
+def draft_of(path: Path) -> Path:
+    """An unused name beside `path`, from which a file can be renamed to it."""
+    return path.with_name(f".{os.urandom(8).hex()}.part")
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content replaces `path` when the block ends without an exception."""
-    try:
-        if path.exists() and not path.is_file():
-            with path.open("wb") as stream:  # a device or a pipe cannot be replaced
+    with writing(path):
+        if path.parent.as_posix() in ("/dev", "/dev/fd") or (path.exists() and not path.is_file()):
+            with path.open("ab") as stream:  # a device or a pipe cannot be replaced
                 yield stream
             return
         target = path.resolve()
-        draft = target.with_name(f".{os.urandom(8).hex()}.part")
+        draft = draft_of(target)
         try:
-            with draft.open("xb") as stream:
+            with if_killed(draft), draft.open("xb") as stream:
                 yield stream
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise Error(f"cannot write the file: {error.strerror}", at=path) from error
 
 
 class Output:

@@ -19,6 +19,7 @@ class Source:
     name: str
     data: bytes
     path: Path | None = None
+    part_of: "Source | None" = None
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Source":
@@ -33,6 +34,14 @@ class Source:
         if data.startswith(b"version https://git-lfs"):
             raise Error("this is a Git LFS pointer, not the file: run 'git lfs pull'", at=name)
         return cls(name, data, Path(name))
+
+    def part(self, data: bytes) -> "Source":
+        """A source with the same origin and only some of the data, such as a split chunk."""
+        return Source(self.name, data, self.path, self.whole)
+
+    @property
+    def whole(self) -> "Source":
+        return self.part_of or self
 
     @property
     def stem(self) -> str:

@@ -1,0 +1,1 @@
+"""The instruments that come with the toolkit. Each uses only the public `Instrument` interface."""

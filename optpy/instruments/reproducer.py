@@ -1,0 +1,122 @@
+"""Reproducers in MLIR's format: a module with the pipeline to run on it in a trailing resource."""
+
+import os
+import re
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from optpy.bindings import ir
+from optpy.errors import Error
+from optpy.formats import Printing
+from optpy.mlir_formats import Text
+from optpy.module import Module
+from optpy.output import Output, draft_of, writing
+from optpy.pipeline import Execution, Instrument, PassFailure, Run
+from optpy.source import Source
+from optpy.supervisor import if_killed
+
+FORMAT_VERSION = 1
+PIPELINE_COMMENT = "// pipeline: "  # the second line of a dump, which makes it a reproducer too
+
+# MLIR refuses keys that it does not know, so the version stands in a comment.
+_VERSION = re.compile(rb"// opt-py reproducer, format (\d+)")
+_RESOURCE = re.compile(rb'\bmlir_reproducer\s*:\s*\{((?:"(?:[^"\\]|\\.)*"|[^"}])*)\}(\s*,)?')
+_ENTRY = re.compile(rb'(\w+)\s*:\s*("(?:[^"\\]|\\.)*"|\w+)')
+_DUMP_HEADER = re.compile(rb"// -----// IR Dump .*\n%b(.*)" % PIPELINE_COMMENT.encode())
+
+
+class Recipe(NamedTuple):
+    """What a reproducer says to do."""
+
+    pipeline: str
+    verify_each: bool = True
+
+
+def write_reproducer(path: str | os.PathLike[str], module: Module, recipe: Recipe) -> None:
+    """Writes one complete file that `opt-py --run-reproducer` and `mlir-opt` can run."""
+    with Output.open(path) as output:
+        output.stream.write(f"// opt-py reproducer, format {FORMAT_VERSION}\n".encode())
+        Text().write(module, output, Printing(debuginfo=True, generic=not recipe.verify_each))
+        output.stream.write(
+            "\n{-#\n  external_resources: {\n    mlir_reproducer: {\n"
+            f"      pipeline: {ir.StringAttr.get(recipe.pipeline, module.context)},\n"
+            "      disable_threading: true,\n"
+            f"      verify_each: {str(recipe.verify_each).lower()}\n"
+            "    }\n  }\n#-}\n".encode()
+        )
+
+
+def take_recipe(source: Source) -> tuple[Recipe | None, Source]:
+    """The recipe in a reproducer or a dump, and the source without it: MLIR would warn of it."""
+    data = b"" if source.is_bytecode else source.utf8()
+    if (version := _VERSION.match(data)) and int(version[1]) > FORMAT_VERSION:
+        message = f"this reproducer has format version {int(version[1])}: it needs a newer opt-py"
+        raise Error(message, at=source.name)
+    section = data.rfind(b"external_resources")
+    resource = _RESOURCE.search(data, section) if section >= 0 else None
+    if resource is None:
+        header = _DUMP_HEADER.match(data)
+        return header and Recipe(header[1].decode(errors="replace").strip()), source
+    entries = dict(_ENTRY.findall(resource[1]))
+    pipeline = _unescaped(entries.get(b"pipeline", b'"any()"')[1:-1])
+    blank = b"\n" * resource[0].count(b"\n")
+    rest = source.part(data[: resource.start()] + blank + data[resource.end() :])
+    return Recipe(pipeline, entries.get(b"verify_each") != b"false"), rest
+
+
+def _unescaped(text: bytes) -> str:
+    def character(escape: re.Match[bytes]) -> bytes:
+        code = escape[1]
+        named = {b"n": b"\n", b"t": b"\t"}.get(code, code)
+        return bytes.fromhex(code.decode()) if len(code) == 2 else named
+
+    return re.sub(rb"\\([0-9A-Fa-f]{2}|.)", character, text).decode(errors="replace")
+
+
+class Reproducer(Instrument):
+    """Leaves a reproducer at `path` if a pass fails or, under the supervisor, crashes.
+
+    It holds the input and the whole pipeline, or if `local`, the failing pass and what it got.
+    A crash leaves no time to write, so a draft is always ready.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], local: bool = False) -> None:
+        self.path = Path(path)
+        self._local = local
+        self._draft = draft_of(self.path)
+        self._cleanup = ExitStack()
+        self._kept = False
+
+    def start(self, run: Run) -> None:
+        self._kept = False
+        with writing(self.path):
+            if self.path.exists() and not self.path.is_file():
+                raise Error("cannot write the reproducer: this is not a file", at=self.path)
+            self._draft.touch()
+        self._cleanup.callback(self._draft.unlink, missing_ok=True)
+        self._cleanup.enter_context(if_killed(self._draft, keep_as=self.path))
+        if not self._local:
+            write_reproducer(self._draft, run.module, Recipe(str(run.pipeline), run.verify_each))
+
+    def before(self, execution: Execution) -> None:
+        execution.saved_input = self.path
+        if self._local and not self._kept:
+            recipe = Recipe(execution.replay, execution.run.verify_each)
+            write_reproducer(self._draft, Module(execution.before.copy()), recipe)
+
+    def failed(self, execution: Execution) -> None:
+        if execution.error:
+            self._keep(execution.error)
+
+    def finish(self, run: Run, error: BaseException | None) -> None:
+        with self._cleanup:
+            if isinstance(error, PassFailure):
+                self._keep(error)
+
+    def _keep(self, error: Error) -> None:
+        if not self._kept:
+            self._kept = True
+            with writing(self.path):
+                self._draft.replace(self.path)
+            error.note(f"reproducer generated at `{self.path}`; run it with --run-reproducer")

@@ -1,0 +1,105 @@
+"""The interface between the runner and whatever watches or steers it."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from optpy.bindings import ir
+from optpy.errors import Error
+from optpy.module import Module
+from optpy.pipeline.snapshot import Snapshot, Snapshots
+from optpy.pipeline.text import nested
+from optpy.pipeline.tree import Nest, Step
+
+
+class Run:
+    """One pipeline on one module."""
+
+    def __init__(self, pipeline: Nest, module: Module, verify_each: bool) -> None:
+        self.pipeline = pipeline
+        self.module = module
+        self.verify_each = verify_each
+        self.count = 0  # the number of the latest execution
+        self.statistics: dict[Step, Counter[str]] = {}
+        self.snapshots = Snapshots(module.operation)
+
+    def snapshot(self) -> Snapshot:
+        """The whole module as it is now."""
+        return self.snapshots.of(self.module.operation)
+
+
+class Execution:
+    """One pass on one op. `path` leads from the top-level op down to that op."""
+
+    seconds = 0.0
+    skipped = False
+    changed: bool | None = None  # known only if an instrument has read `before.text`
+    error: Error | None = None
+    saved_input: Path | None = None  # a file on which `--run-reproducer` repeats this execution
+    _before: Snapshot | None = None
+
+    def __init__(self, run: Run, step: Step, path: tuple[ir.Operation, ...], symbol: str) -> None:
+        self.run = run
+        self.number = run.count
+        self.step = step
+        self.path = path
+        self.op = path[-1]
+        self.symbol = symbol  # of a nested op that has one, else ""
+        self.notes: dict[str, Any] = {}  # plain JSON data, which a dump directory's index keeps
+
+    @property
+    def before(self) -> Snapshot:
+        """The IR that the pass was given. Later hooks see what the `before` hooks read of it."""
+        return self._before or self.run.snapshots.of(self.op)
+
+    @property
+    def after(self) -> Snapshot:
+        """The IR that the pass left, in the `after` and `failed` hooks."""
+        return self.run.snapshots.of(self.op)
+
+    @property
+    def target(self) -> str:
+        """The op, for messages: `func.func @main`."""
+        return f"{self.op.name} @{self.symbol}" if self.symbol else str(self.op.name)
+
+    @property
+    def replay(self) -> str:
+        """The pipeline that repeats this execution on `before.text`."""
+        return nested([op.name for op in self.path], str(self.step))
+
+    def __str__(self) -> str:
+        return f"pass '{self.step.name}' (number {self.number}) on {self.target}"
+
+
+class Instrument:
+    """Hooks around each execution of a pass. Override any of them; none may change the IR.
+
+    Hooks that come before a pass are called in the order that the instruments were given, the
+    others in reverse. An exception in a hook ends the run.
+    """
+
+    def resume(self, module: Module) -> int:
+        """The number that executions on `module` count on from."""
+        return 0
+
+    def start(self, run: Run) -> None:
+        """Before the first pass."""
+
+    def should_run(self, execution: Execution) -> bool:
+        """Whether the pass runs. A required pass does, whatever the answer."""
+        return True
+
+    def skipped(self, execution: Execution) -> None:
+        """In place of the hooks below, when an instrument said no."""
+
+    def before(self, execution: Execution) -> None:
+        """Read `execution.before.text` here to learn later whether the pass `changed` the IR."""
+
+    def after(self, execution: Execution) -> None:
+        """The pass succeeded and its result is valid."""
+
+    def failed(self, execution: Execution) -> None:
+        """The pass failed or left invalid IR: `execution.error` says how."""
+
+    def finish(self, run: Run, error: BaseException | None) -> None:
+        """After the last pass, or when `error` ends the run."""
