@@ -1,6 +1,7 @@
 """The questions that rules ask about values."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -58,3 +59,9 @@ def size_of(value: Value) -> int:
 def with_rank(shape: graph.Shape, rank: int) -> graph.Shape:
     """`shape` with the leading axes that broadcasting gives it."""
     return (1,) * (rank - len(shape)) + shape
+
+
+def rebuilt_on(op: graph.Elementwise, operands: Sequence[Value]) -> graph.Elementwise:
+    """A new op like `op`, with these operands."""
+    names = (field.name for field in op.schema.operands)
+    return op.rebuild(**dict(zip(names, operands, strict=True)))

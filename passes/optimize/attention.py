@@ -1,0 +1,156 @@
+"""Recognises attention: a matmul, scaling and masking in any order, softmax, and a matmul."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from optpy import RewritePass, Rule, Value, has_one_use, producer, rule
+from optpy.arrays import shape_of
+from optpy.dialects import graph
+from optpy.dialects.graph import Shape
+from optpy.passes.optimize.axes import reshaped, transposed
+from optpy.passes.optimize.matching import rank_of, size_of, sole_producer, splat_of
+from optpy.passes.optimize.terms import DEEPEST, scaling_of, unscaled
+
+# Adding a score to a number this low changes nothing, so adding it is the same as selecting it.
+SWALLOWING = -1e30
+
+# An op between the first matmul and the softmax, and its operand that holds the scores.
+Step = tuple[Any, Value]
+
+
+def _hides(fill: Value) -> bool:
+    number = splat_of(fill)
+    return number is not None and float(number) <= SWALLOWING
+
+
+def _score_operands(op: Any) -> list[Value]:
+    """The operands through which `op` may be scaling, masking or regrouping scores."""
+    match op:
+        case graph.Reshape():
+            return [op.input] if shape_of(op.input)[-2:] == op.shape[-2:] else []
+        case graph.Add():
+            candidates = [op.lhs, op.rhs]
+        case graph.Sub():
+            candidates = [op.lhs]
+        case graph.Select():
+            pairs = ((op.on_true, op.on_false), (op.on_false, op.on_true))
+            candidates = [scores for scores, fill in pairs if _hides(fill)]
+        case _:
+            candidates = [op.lhs] if (scaling_of(op) or 0) > 0 else []
+    return [operand for operand in candidates if operand.type == op.result.type]
+
+
+def _trace(scores: Value, depth: int = DEEPEST) -> tuple[graph.MatMul, list[Step]] | None:
+    """The matmul that `scores` come from and the steps since, if nothing else uses any of them."""
+    op = scores.owner
+    if not has_one_use(scores):
+        return None
+    if isinstance(op, graph.MatMul):
+        return op, []
+    for operand in _score_operands(op) if depth else ():
+        if found := _trace(operand, depth - 1):
+            return found[0], [*found[1], (op, operand)]
+    return None
+
+
+def _regrouped(mask: Value, old: Shape, new: Shape) -> Value:
+    """A mask for scores of the shape `old` as one for the same scores in the shape `new`."""
+    if old == new or rank_of(mask) <= 2:
+        return mask
+    matrix = shape_of(mask)[-2:]
+    return reshaped(graph.broadcast_to(mask, old[:-2] + matrix), new[:-2] + matrix)
+
+
+def _replay(product: graph.MatMul, steps: list[Step]) -> tuple[float, Value | None]:
+    """The scale and the mask for which the steps give `product * scale + mask`."""
+    scale, mask = 1.0, None
+    held = shape_of(product.result)  # the shape of the scores that `mask` fits
+    for op, scores in steps:
+        if factor := scaling_of(op):
+            scale *= factor
+            with op.location:
+                mask = mask and graph.mul(mask, graph.constant_like(mask, factor))
+        elif not isinstance(op, graph.Reshape):
+            with op.location:
+                mask = _masked(op, scores, mask and _regrouped(mask, held, shape_of(scores)))
+            held = shape_of(scores)
+    return scale, mask and _regrouped(mask, held, shape_of(product.result))
+
+
+def _masked(op: Any, scores: Value, mask: Value | None) -> Value | None:
+    """`mask`, with what `op` does to the scores."""
+    if isinstance(op, graph.Select):
+        kept = graph.constant_like(scores, 0) if mask is None else mask
+        return graph.select(*(kept if operand == scores else operand for operand in op.operands))
+    term = op.rhs if op.lhs == scores else op.lhs
+    if splat_of(term) == 0:
+        return mask
+    term = graph.neg(term) if isinstance(op, graph.Sub) else term
+    return term if mask is None else graph.add(mask, term)
+
+
+def _softmax_of(weights: Value) -> tuple[graph.Softmax | None, bool]:
+    """The softmax behind `weights`, and whether they are `select(p == p, p, 0)` of it."""
+    guard = sole_producer(weights, graph.Select)
+    if not guard:
+        return sole_producer(weights, graph.Softmax), False
+    shares, test = guard.on_true, sole_producer(guard.condition, graph.Equal)
+    if not test or not test.lhs == test.rhs == shares or splat_of(guard.on_false) != 0:
+        return None, False
+    alone = shares.type == weights.type and all(use.owner in (guard, test) for use in shares.uses)
+    return producer(shares, graph.Softmax) if alone else None, True
+
+
+def _leaves_every_row_a_key(mask: Value) -> bool:
+    if (array := graph.constant_of(mask)) is not None:
+        return bool(np.isfinite(np.atleast_1d(array)).any(axis=-1).all())
+    choice = producer(mask, graph.Select)
+    entries = [splat_of(choice.on_true), splat_of(choice.on_false)] if choice else [None]
+    return all(entry is not None and np.isfinite(entry) for entry in entries)
+
+
+def _zero_where_all_hidden(result: Value, mask: Value) -> Value:
+    largest = graph.reduce(mask, [rank_of(mask) - 1], "max") if rank_of(mask) else mask
+    hidden = graph.equal(largest, graph.constant_like(mask, -math.inf))
+    return graph.select(hidden, graph.constant_like(result, 0), result)
+
+
+@rule
+def recognize_attention(op: graph.MatMul) -> Value | None:
+    """softmax(q @ transpose(k) * scale + mask) @ v = attention(q, k, v, mask, scale)
+
+    PyTorch exports "a query that may see no key gives zeros" as a test of the softmax for NaN.
+    That becomes a test of the mask.
+    """
+    softmax, guarded = _softmax_of(op.lhs)
+    rank = rank_of(op.lhs)
+    if not softmax or softmax.axis != rank - 1 or not size_of(op.lhs):
+        return None
+    found = _trace(softmax.input)
+    if not found or found[0].result.type != op.lhs.type:
+        return None
+    product, steps = found
+    scale, mask = _replay(product, steps)
+    query, query_scale = unscaled(product.lhs)
+    columns, columns_scale = unscaled(product.rhs)
+    last = rank_of(columns) - 1
+    with columns.owner.location if producer(columns, graph.Transpose) else product.location:
+        key, key_scale = unscaled(transposed(columns, [*range(last - 1), last, last - 1]))
+    scale *= query_scale * columns_scale * key_scale
+    result = graph.attention(query, key, op.rhs, mask, scale)
+    if guarded and mask is not None and not _leaves_every_row_a_key(mask):
+        return _zero_where_all_hidden(result, mask)
+    return result
+
+
+class RecognizeAttention(RewritePass, name="graph-recognize-attention", anchor="func.func"):
+    """Turns spelt-out attention into one node, unless something else uses its scores or weights.
+
+    Results change by rounding. A score that is NaN or infinite now spoils its query's result even
+    where the model selected it away.
+    """
+
+    def rules(self) -> list[Rule]:
+        return [recognize_attention]
