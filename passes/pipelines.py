@@ -5,7 +5,9 @@ from enum import IntEnum
 
 from optpy import Module, NamedPipeline, Pipeline
 from optpy.dialects.low import is_low
+from optpy.passes.irgen import INLINE
 from optpy.passes.irgen.instructions import is_graph
+from optpy.passes.tune import KEEP
 from optpy.pipeline import Instrument
 
 
@@ -31,9 +33,9 @@ def stages(start: Level, end: Level, cpu: str | None = None, tune: bool = True) 
     target = f"{{cpu={cpu}}}" if cpu else ""
     steps: list[str] = []
     if start == Level.GRAPH < end:
-        from optpy.passes.tune import KEEP
-
         steps += [
+            # No rule looks through a call.
+            INLINE,
             # High-level nodes are easier to fold together than their primitives.
             "graph-optimize",
             f"graph-lower{{keep={','.join(KEEP)}}}" if tune and KEEP else "graph-lower",

@@ -125,5 +125,5 @@ def _define(node: graph.Node, k: Kernel, buffers: Sequence[Any]) -> None:
     for definition in definitions(type(node)):
         if definition(node, k, *buffers) is not NotImplemented:
             return
-    advice = "run 'graph-lower' on the graph first, or give it one with @kernel"
+    advice = "lower it to primitives with @lowering, or give it one with @kernel"
     raise Error(f"'{node.OPERATION_NAME}' has no kernel for these operands: {advice}")

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from optpy.pass_types import NamedPipeline
 from optpy.passes.irgen import fusion, instructions, schedule
 
-__all__ = ["IRGen", "fusion", "instructions", "schedule"]
+__all__ = ["INLINE", "IRGen", "fusion", "instructions", "schedule"]
+
+# There is no call instruction: one arena serves a whole function.
+INLINE = "inline{default-pipeline=}"
 
 
 class IRGen(NamedPipeline, name="irgen"):
@@ -21,4 +24,4 @@ class IRGen(NamedPipeline, name="irgen"):
             "graph-schedule",
             "irgen-instructions",
         ]
-        return [f"func.func({', '.join(steps)})"]
+        return [INLINE, f"func.func({', '.join(steps)})"]

@@ -1,6 +1,6 @@
 """The primitives that rearrange elements. Each is a copy between strided views."""
 
-from optpy.dialects import graph
+from optpy.dialects import graph, low
 from optpy.passes.codegen.generic.sweeps import copy, part, part_of_axis, permuted
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import Buffer
@@ -12,7 +12,7 @@ def reshape(op: graph.Reshape, k: Kernel, input: Buffer, out: Buffer) -> None:
 
 
 @kernel
-def broadcast(op: graph.Broadcast, k: Kernel, input: Buffer, out: Buffer) -> None:
+def broadcast(op: graph.Broadcast | low.Identity, k: Kernel, input: Buffer, out: Buffer) -> None:
     copy(k, out, input)
 
 
