@@ -12,7 +12,7 @@ Everything is built at the current insertion point and location.
 from optpy.passes.loops.control import accumulate, choose, loop, loop_nest, when
 from optpy.passes.loops.emit import scope
 from optpy.passes.loops.index import Index, Int, index_value, inside, largest, smallest, unravel
-from optpy.passes.loops.memory import Buffer, stack_buffer
+from optpy.passes.loops.memory import Buffer, row_major_strides, stack_buffer
 from optpy.passes.loops.values import (
     Expr,
     Operand,
@@ -44,6 +44,7 @@ __all__ = [
     "loop_nest",
     "maximum",
     "minimum",
+    "row_major_strides",
     "scope",
     "select",
     "smallest",

@@ -5,8 +5,7 @@ in the last place over the whole range, and treat infinities and NaN as NumPy do
 """
 
 from collections.abc import Sequence
-from math import inf, nan, sqrt
-from math import log as natural_log
+from math import inf, log as natural_log, nan, sqrt
 
 import numpy as np
 
@@ -47,6 +46,18 @@ _LOG_ERFC = (
     -0.00293960789,
     0.000185574071,
 )
+# log2 of the normal distribution's tail beyond x, for 0 <= x <= 6
+_LOG2_TAIL = (
+    -0.999999546,
+    -1.15112888,
+    -0.459013876,
+    -0.0530706935,
+    0.00785414371,
+    -0.000699302286,
+    2.50543508e-05,
+)
+# (2^r - 1) / r for |r| <= 1/2
+_EXP2 = (0.693146978, 0.240222421, 0.0555073374, 0.00967151266, 0.00132647269)
 
 
 def _polynomial(x: Expr, coefficients: Sequence[float]) -> Expr:
@@ -114,3 +125,17 @@ def erf(x: Expr) -> Expr:
     near_zero = size * _polynomial(x * x, _ERF)
     far = 1 - exp_of_negative(_polynomial(size, _LOG_ERFC))
     return _with_sign_of(select(size < 1, near_zero, far), x)
+
+
+def gelu(x: Expr) -> Expr:
+    """max(x, 0) - |x| tail(|x|), in half the instructions of the form with `erf`.
+
+    As in that form, the error is small beside |x|, and not beside a tiny result.
+    """
+    size = clamp(abs(x), high=6)
+    exponent = _polynomial(size, _LOG2_TAIL)
+    rounded = exponent + _ROUNDER
+    mantissa = _polynomial(exponent - (rounded - _ROUNDER), (1, *_EXP2))
+    tail = mantissa.bitcast(np.int32) + (rounded.bitcast(np.int32) << _MANTISSA_BITS)
+    half = x * 0.5
+    return fma(-size, tail.bitcast(np.float32), half + abs(half))

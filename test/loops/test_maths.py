@@ -36,3 +36,20 @@ def test_accurate_over_the_whole_range(name, lanes):
     np.testing.assert_allclose(actual, expected, rtol=3e-7, atol=floor)
     numbers = ~np.isnan(expected)
     np.testing.assert_equal(np.signbit(actual[numbers]), np.signbit(expected[numbers]))
+
+
+def test_gelu_is_accurate_beside_its_argument():
+    def apply(x, out):
+        for i in loop(0, len(X), step=8):
+            out[i] = maths.gelu(x.load(i, 8))
+
+    actual = np.empty_like(X)
+    run(apply, X, actual)
+    with np.errstate(all="ignore"):
+        x = X.astype(np.float64)
+        expected = x * np.vectorize(math.erfc)(-x / math.sqrt(2)) / 2
+    finite = np.isfinite(x)
+    np.testing.assert_equal(actual[~finite], expected[~finite])
+    x, actual, expected = x[finite], actual[finite], expected[finite]
+    assert (abs(actual - expected) <= 4e-7 * abs(x) + 3e-45).all()
+    assert abs(actual[x < -6]).max() < 1e-8
