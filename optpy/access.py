@@ -1,9 +1,8 @@
 """How an op uses a buffer operand.
 
-Mark an operand, `out: Annotated[Value, Access.OUT]`, or declare an attribute of the type
-`Sequence[Access]` with an entry for each operand. Operands that are only written come last.
-Scripts put written buffers on the left of the statement, and pictures point edges the way the
-data goes.
+Mark the operand's field: `out: Annotated[Value, Access.OUT]`. Where it differs from op to op,
+also declare an attribute of the type `Sequence[Access]`, with an entry for each operand. Scripts
+then put written buffers on the left of the statement, and pictures point edges the way data goes.
 """
 
 from enum import Enum

@@ -12,7 +12,7 @@ _HEADER = f"""\
 digraph {{
 graph [{_FONT}, fontsize=11, nodesep=0.25, ranksep=0.3, labeljust=l, labelloc=t, style=rounded, \
 color="#8c959f"]
-node [{_FONT}, fontsize=10, shape=box, style="filled,rounded", color="#57606a", margin="0.08,0.03"]
+node [{_FONT}, fontsize=10, shape=box, style="filled,rounded", color="#57606a", margin="0.12,0.04"]
 edge [{_FONT}, fontsize=9, color="#57606a", fontcolor="#57606a", arrowsize=0.7]
 """
 

@@ -21,6 +21,7 @@ class Box:
     label: str
     style: str
     layers: list[str]
+    cluster: "Cluster"
 
 
 @dataclass(eq=False)
@@ -47,6 +48,7 @@ class Drawing:
         self._control_flow = control_flow
         self._ids = count()
         self._box_of: dict[Node, Box] = {}
+        self._in_use: set[Box] = set()  # boxes whose value has been read or written
         self._source_of: dict[Value, tuple[Box, str]] = {}
 
         # An anonymous outermost module would only be a frame around the whole picture.
@@ -59,7 +61,7 @@ class Drawing:
             self._connect(node, box)
 
     def _box(self, parent: Cluster, label: str, style: str, layers: list[str]) -> Box:
-        box = Box(f"n{next(self._ids)}", label, style, layers)
+        box = Box(f"n{next(self._ids)}", label, style, layers, parent)
         parent.members.append(box)
         self.boxes.append(box)
         return box
@@ -142,15 +144,32 @@ class Drawing:
                     )
 
     def _connect(self, node: Node, box: Box) -> None:
-        marked = zip(node.operands, accesses(node.signature), strict=True)
-        for position, (operand, access) in enumerate(marked):
-            if operand not in self._source_of:  # it is defined outside the op that is drawn
-                label = table("outer value", [], [], [node.signature.operand_types[position]])
-                self._source_of[operand] = self._box(self.root, label, _ARGUMENT_STYLE, []), ""
-            source, result = self._source_of[operand]
+        writes = []
+        for position, access in enumerate(accesses(node.signature)):
+            source, result = self._source(node, position)
             label = " → ".join(filter(None, [result, str(position) if node.operands[1:] else ""]))
-            if access is Access.OUT:
-                self.edges.append(Edge(box, source, label, _WRITE_STYLE))
-            else:
-                style = f"{_WRITE_STYLE}, dir=both" if access is Access.INOUT else ""
-                self.edges.append(Edge(source, box, label, style))
+            if access is not Access.OUT:
+                self.edges.append(Edge(source, box, label))
+                self._in_use.add(source)
+            if access is not Access.IN:
+                writes.append((node.operands[position], label))
+        for buffer, label in writes:
+            self.edges.append(Edge(box, self._written(buffer, box), label, _WRITE_STYLE))
+
+    def _source(self, node: Node, position: int) -> tuple[Box, str]:
+        operand = node.operands[position]
+        if operand not in self._source_of:  # it is defined outside the op that is drawn
+            label = table("outer value", [], [], [node.signature.operand_types[position]])
+            self._source_of[operand] = self._box(self.root, label, _ARGUMENT_STYLE, []), ""
+        return self._source_of[operand]
+
+    def _written(self, buffer: Value, writer: Box) -> Box:
+        """A buffer that is written again gets another box, so that data always flows down."""
+        box, _ = self._source_of[buffer]
+        if box in self._in_use:
+            names = self._labels.names(buffer.location)[:1]
+            label = table("same buffer", names, [], [self._labels.type(buffer.type)])
+            box = self._box(writer.cluster, label, _SOURCE_STYLE, [])
+            self._source_of[buffer] = box, ""
+        self._in_use.add(box)
+        return box

@@ -3,7 +3,8 @@
 from optpy.access import Access
 from optpy.context import is_native_dialect
 from optpy.declaring import element_of
-from optpy.define.schema import Schema
+from optpy.define.dialect import Dialect
+from optpy.define.schema import Field, Schema
 from optpy.errors import suggestion
 from optpy.registry import DIALECTS
 from optpy.script import gpu, text  # noqa: F401  (gpu registers its short forms)
@@ -18,32 +19,34 @@ from optpy.script.short_forms import (
 )
 from optpy.script.tree import Signature
 
+_ACCESS_BY_TEXT = {text.quote(access.value): access for access in (Access.OUT, Access.INOUT)}
+
+
+def python_dialect_of(op_name: str) -> Dialect | None:
+    prefix = op_name.partition(".")[0]
+    return None if not prefix.isidentifier() or is_native_dialect(prefix) else DIALECTS.get(prefix)
+
 
 def short_form_of(op_name: str) -> ShortForm | None:
-    prefix, _, mnemonic = op_name.partition(".")
-    # This imports the dialect, which may register short forms.
-    dialect = (
-        DIALECTS.get(prefix) if prefix.isidentifier() and not is_native_dialect(prefix) else None
-    )
+    dialect = python_dialect_of(op_name)  # first, since importing it may register short forms
     if op_name in ShortForm.registered:
         return ShortForm.registered[op_name]
-    return Declared(dialect.ops[mnemonic].schema) if dialect and mnemonic in dialect.ops else None
+    declaration = dialect.ops.get(op_name.partition(".")[2]) if dialect else None
+    return Declared(declaration.schema) if declaration else None
 
 
 def accesses(op: Signature) -> list[Access]:
     """How the op uses each operand, as its short form shows it."""
     form = short_form_of(op.name)
-    call = form.faithful_call(op) if form else None
-    return _accesses(call or Call(), len(op.operand_types))
+    call = (form.faithful_call(op) if form else None) or Call()
+    return [call.targets.get(position, Access.IN) for position in range(len(op.operand_types))]
 
 
-def _accesses(call: Call, count: int) -> list[Access]:
-    read = {position for argument in call.arguments for position in positions(argument)}
-    written = set(call.written)
-    return [
-        Access.IN if each not in written else Access.INOUT if each in read else Access.OUT
-        for each in range(count)
-    ]
+def operand_roles(op: Signature) -> list[str]:
+    """The name of the field that each operand belongs to, if the op is declared in Python."""
+    form = short_form_of(op.name)
+    fields = form.operand_fields(op) if isinstance(form, Declared) else []
+    return [field.name for field in fields]
 
 
 class Declared(ShortForm):
@@ -51,56 +54,72 @@ class Declared(ShortForm):
 
     def __init__(self, schema: Schema) -> None:
         self.operands = schema.operand_group
-        names = [field.name for field in schema.attributes]
-        self.marks = next(
-            (f.name for f in schema.attributes if element_of(f.annotation) is Access), None
+        listing = (f.name for f in schema.attributes if element_of(f.annotation) is Access)
+        self.access_list = next(listing, "")
+        self.keywords = [f.name for f in schema.attributes if f.name != self.access_list]
+
+    def operand_fields(self, op: Signature) -> list[Field]:
+        count = len(op.operand_types)
+        stated = segments(op.attributes.get(self.operands.attribute), count)
+        return self._spread(
+            list(map(len, stated)) if stated else self.operands.default_sizes(count)
         )
-        self.keywords = [name for name in names if name != self.marks]
+
+    def _spread(self, sizes: list[int]) -> list[Field]:
+        pairs = zip(self.operands.fields, sizes, strict=False)
+        return [field for field, size in pairs for _ in range(size)]
 
     def shorten(self, op: Signature) -> Call:
         others = dict(op.attributes)
-        count = len(op.operand_types)
-        stated = segments(others.pop(self.operands.attribute, None), count)
-        marks = self._marks(others.pop(self.marks, "[]") if self.marks else None, count)
         keywords = {name: others.pop(name) for name in self.keywords if name in others}
-        written = [position for position, mark in enumerate(marks) if mark is not Access.IN]
-
-        arguments: list[Argument] = list(range(count))
-        if stated:
+        listed = dict(enumerate(text.split(others.pop(self.access_list, "[]")[1:-1])))
+        targets = {
+            position: _ACCESS_BY_TEXT.get(listed.get(position, ""), _mark(field))
+            for position, field in enumerate(self.operand_fields(op))
+            if _mark(field) is not Access.IN
+        }
+        count = len(op.operand_types)
+        arguments: list[Argument] = [each for each in range(count) if each not in targets]
+        if stated := segments(others.pop(self.operands.attribute, None), count):
             arguments = [
                 group if field.arity == "variadic" else group[0] if group else None
                 for field, group in zip(self.operands.fields, stated, strict=False)
+                if _mark(field) is Access.IN
             ]
-        else:
-            arguments = arguments[: count - marks.count(Access.OUT)]
-        return Call(arguments, keywords, others, written)
-
-    def _marks(self, attribute: str | None, count: int) -> list[Access]:
-        """From the op's `Sequence[Access]` attribute, or else from its operands' annotations."""
-        if attribute is not None:
-            known = {text.quote(access.value): access for access in Access}
-            return [known.get(each, Access.IN) for each in text.split(attribute[1:-1])][:count]
-        sizes = self.operands.default_sizes(count)
-        return [
-            next((mark for mark in field.metadata if isinstance(mark, Access)), Access.IN)
-            for field, size in zip(self.operands.fields, sizes, strict=True)
-            for _ in range(size)
-        ][:count]
+        return Call(arguments, keywords, others, targets)
 
     def expand(self, call: Call) -> Parts:
         for name in call.keywords:
             if name not in self.keywords:
                 raise ValueError(f"has no attribute '{name}'{suggestion(name, self.keywords)}")
-        groups = list(map(positions, call.arguments))
+        is_flat = all(isinstance(argument, int) for argument in call.arguments)
+        fields = list(self.operands.fields)
+        if is_flat:
+            fields = self._spread(
+                self.operands.default_sizes(len(call.arguments) + len(call.targets))
+            )
+        writes = sum(_mark(field) is not Access.IN for field in fields)
+        if (writes, len(fields) - writes) != (len(call.targets), len(call.arguments)):
+            raise ValueError(self._usage())
+
+        arguments, targets = iter(call.arguments), iter(call.targets)
+        groups = [positions(next(arguments if _mark(f) is Access.IN else targets)) for f in fields]
         operands = [position for group in groups for position in group]
-        operands += [position for position in call.written if position not in operands]
         attributes = call.keywords | call.attributes
-        if not all(isinstance(argument, int) for argument in call.arguments):
+        if not is_flat:
             attributes[self.operands.attribute] = segment_sizes(groups)
-        marks = _accesses(call, len(operands))
-        marks = [marks[position] for position in operands]
-        if self.marks:
-            attributes[self.marks] = f"[{', '.join(text.quote(mark.value) for mark in marks)}]"
-        elif call.written and marks != self._marks(None, len(operands)):
-            raise ValueError("does not write these operands")
+        if self.access_list:
+            marks = (text.quote(call.targets.get(each, Access.IN).value) for each in operands)
+            attributes[self.access_list] = f"[{', '.join(marks)}]"
         return Parts(operands, {}, attributes)
+
+    def _usage(self) -> str:
+        read = [f.name for f in self.operands.fields if _mark(f) is Access.IN]
+        written = [f"{f.name}[...]" for f in self.operands.fields if f.name not in read]
+        return f"takes ({', '.join(read)})" + (
+            f" and writes {', '.join(written)}" if written else ""
+        )
+
+
+def _mark(field: Field) -> Access:
+    return next((mark for mark in field.metadata if isinstance(mark, Access)), Access.IN)

@@ -25,6 +25,6 @@ class Dimension(ShortForm, ops=["gpu.block_id", "gpu.thread_id", "gpu.grid_dim",
 
     def expand(self, call: Call) -> Parts:
         axis = call.keywords.get("dimension", "").strip('"')
-        if axis not in tuple(AXES) or call.arguments or call.written:
+        if axis not in tuple(AXES) or call.arguments or call.targets:
             raise ValueError('takes dimension="x", "y" or "z", and no operands')
         return Parts([], call.keywords | {"dimension": f"#gpu<dim {axis}>"}, call.attributes)

@@ -12,6 +12,7 @@ from optpy.script.types import named_type, type_name
 
 _INTEGER_TYPE = re.compile(r"index|[su]?i\d+")
 _INTEGER = re.compile(r"-?\d{1,80}")
+_DECIMAL = re.compile(r"-?\d+\.\d*(?:[Ee][-+]?\d+)?")
 _SPLAT = re.compile(r"dense<([-+.\w]+)>")
 
 
@@ -72,8 +73,9 @@ def write_number(number: str, type: str) -> str | None:
 def write_literal(attribute: str, bare: Bare) -> str | None:
     """Python for a scalar, or a vector of equal elements: `4`, `i32(4)`, `f32x8(0.0)`."""
     number, _, type = attribute.partition(" : ")
-    if not type:
-        return write_number(number, "i1")
+    if not type:  # inside an array, MLIR leaves out i64 and f64
+        type = "f64" if _DECIMAL.fullmatch(number) else "i64"
+        return write_number(number, "i1") or write_number(number, type)
     name = type_name(type)
     splat = _SPLAT.fullmatch(number)
     if name is None or number.startswith('"') or bool(splat) != (name != type):

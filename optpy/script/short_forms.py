@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, TypeAlias
 
+from optpy.access import Access
 from optpy.script import text
 from optpy.script.tree import SEGMENTS, Signature
 
@@ -12,16 +13,16 @@ Argument: TypeAlias = int | list[int] | None
 
 @dataclass
 class Call:
-    """`written[...] = dialect.op(arguments, keywords, attrs=attributes)`.
+    """`targets = dialect.op(arguments, keywords, attrs=attributes)`.
 
-    A number stands for the operand at that position. One that is both an argument and written is
-    updated in place. Keywords and attributes hold MLIR's text.
+    A number stands for the operand at that position. Targets are the buffers that the op writes:
+    `A[...]` if OUT, `A[inout]` if INOUT. Keywords and attributes hold MLIR's text.
     """
 
     arguments: list[Argument] = field(default_factory=list)
     keywords: dict[str, str] = field(default_factory=dict)
     attributes: dict[str, str] = field(default_factory=dict)
-    written: list[int] = field(default_factory=list)
+    targets: dict[int, Access] = field(default_factory=dict)
 
 
 @dataclass
@@ -97,7 +98,7 @@ class General(ShortForm):
         return Call(arguments, keywords, op.attributes)
 
     def expand(self, call: Call) -> Parts:
-        if call.written or None in call.arguments:
+        if call.targets or None in call.arguments:
             raise ValueError("takes only values and lists of values")
         groups = list(map(positions, call.arguments))
         properties = dict(call.keywords)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from optpy.bindings import ir
 from optpy.formats import Printing
@@ -11,7 +12,9 @@ from optpy.script import text
 from optpy.script.tree import WHOLE, Block, Node, Signature, Tree, Value
 
 _OP = re.compile(rf" *+(?:(%\S++) = )?({text.STRING})\(([^)]*+)\)(?:\[([^\]]*+)\])?(.*)")
+_OPENS_REGION = " ({"
 _FIRST_OP = re.compile(r'^["%]', re.MULTILINE)
+_LATER_ALIAS = re.compile(r"\n[#!]")
 _ALIAS = re.compile(r"^([#!]\S++) = (.*+(?:\n[ \]})>].*+)*+)", re.MULTILINE)
 _LOCATION_ALIAS = re.compile(text.STRING + r"|#loc\d*\b")
 _LONGEST_INLINE_LOCATION = 300  # longer ones stay aliases, or nested ones grow exponentially
@@ -27,6 +30,15 @@ def snapshot(op: ir.OpView, elide_elements: int | None, elide_resources: int | N
         elide_resources=elide_resources,
     )
     return _GenericReader(op.context).read(Text().render(op, printing).decode(errors="replace"))
+
+
+class _Opened(NamedTuple):
+    """An op whose regions are being read."""
+
+    first_line: re.Match[str]
+    properties: str
+    regions: list[list[Block]]
+    siblings: list[Node]
 
 
 class _Values(dict[str, Value]):
@@ -49,14 +61,15 @@ class _GenericReader:
     def read(self, generic: str) -> Tree:
         generic, _, resources = generic.partition("\n{-#\n")
         self.tree.resources = resources.rpartition("#-}")[0].rstrip()
-        # Aliases stand before the op, and those of locations also after it.
+        # Aliases stand before the op, and those that only locations use stand after it.
         start = next(_FIRST_OP.finditer(generic)).start()
-        ops, mark, after = generic[start:].partition("\n#loc")
-        self.tree.aliases = dict(_ALIAS.findall(generic[:start] + mark + after))
+        after = _LATER_ALIAS.search(generic, start)
+        end = after.start() if after else len(generic)
+        self.tree.aliases = dict(_ALIAS.findall(generic[:start] + generic[end:]))
         for name, definition in self.tree.aliases.items():
             if definition.startswith("loc("):
                 self.locations[name] = self.location(definition)
-        self.read_ops(iter(ops.split("\n")))
+        self.read_ops(iter(generic[start:end].split("\n")))
         return self.tree
 
     def location(self, printed: str) -> str:
@@ -71,26 +84,26 @@ class _GenericReader:
 
     def read_ops(self, lines: Iterator[str]) -> None:
         nodes: list[Node] | None = self.tree.nodes  # None until a region's first block begins
-        # For each op whose regions are being read: its first line, its regions, and its siblings.
-        opened: list[tuple[re.Match[str], list[list[Block]], list[Node]]] = []
+        opened: list[_Opened] = []
         for line in lines:
             if op := _OP.match(line):
                 if nodes is None:
-                    opened[-1][1][-1].append(Block("^bb0", [], nodes := []))
-                if line[-1] == "{" and line.endswith(" ({"):
-                    opened.append((op, [[]], nodes))
+                    opened[-1].regions[-1].append(Block("^bb0", [], nodes := []))
+                tail = op[5] if line[-1] == ")" else _whole(op[5], lines)
+                if tail.endswith(_OPENS_REGION):
+                    opened.append(_Opened(op, tail.removesuffix(_OPENS_REGION), [[]], nodes))
                     nodes = None
                 else:
-                    nodes.append(self.node(op, op[5], lines))
+                    nodes.append(self.node(op, tail, lines))
             elif (line := line.lstrip()).startswith("^"):
-                opened[-1][1][-1].append(block := self.block(line))
+                opened[-1].regions[-1].append(block := self.block(line))
                 nodes = block.nodes
             elif line == "}, {":
-                opened[-1][1].append([])
+                opened[-1].regions.append([])
                 nodes = None
             elif line.startswith("})"):
-                op, regions, nodes = opened.pop()
-                nodes.append(self.node(op, op[5].removesuffix(" ({") + line[2:], lines))
+                op, properties, regions, nodes = opened.pop()
+                nodes.append(self.node(op, properties + line[2:], lines))
                 nodes[-1].regions = regions
 
     def node(self, op: re.Match[str], tail: str, lines: Iterator[str]) -> Node:
@@ -181,6 +194,8 @@ def type_list(printed: str) -> tuple[str, ...]:
 
 def _whole(line: str, lines: Iterator[str]) -> str:
     """Some attributes print over several lines."""
-    while text.open_brackets(line) > 0 and (more := next(lines, None)) is not None:
+    while text.open_brackets(line.removesuffix(_OPENS_REGION)) > 0:
+        if (more := next(lines, None)) is None:
+            break
         line += "\n" + more
     return line

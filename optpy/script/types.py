@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from optpy.script import syntax, text
@@ -59,6 +59,16 @@ def _write_buffer_extra(extra: str) -> str:
     if extra.isdecimal():
         return f"space={extra}"
     return f"space={syntax.write_string(_GPU_SPACE_NAMES.get(extra, extra))}"
+
+
+def data_type(result_types: Sequence[str]) -> str:
+    """The type that an op's `dense(...)` and `stored(...)` have unless they give another."""
+    if len(result_types) != 1:
+        return ""
+    shaped = text.shaped(result_types[0])
+    if shaped and shaped.kind == "memref":
+        return str(Shaped("tensor", shaped.dims, shaped.element))
+    return result_types[0]
 
 
 def read_size(expression: ast.expr) -> str:

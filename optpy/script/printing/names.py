@@ -11,7 +11,7 @@ from optpy.script.syntax import is_identifier
 from optpy.script.types import named_type
 
 _LONGEST = 32
-_RESERVED = {"inf", "nan", "unit", "meta", *keyword.kwlist}
+_RESERVED = {"inf", "nan", "inout", "unit", "meta", *keyword.kwlist}
 
 
 @lru_cache(maxsize=4096)

@@ -36,6 +36,7 @@ class Plan:
         self.inlined: dict[Value, Node] = {}
         self.literals: dict[Value, str] = {}  # constants that `constants(...)` declares
         self.early: set[Value] = set()  # values that are used above their definition
+        self.only_user: dict[Value, Node] = {}  # of values that share that user's layer
         self._template_of = template_of
         self._locations = locations
         self._function_of: dict[Value, Node | None] = {}
@@ -65,6 +66,8 @@ class Plan:
                     self.early.add(operand)
                 elif function_of[operand] is not function:
                     self._need_names.add(operand)
+                if operand.location == node.location != enclosing and operand.uses == 1:
+                    self.only_user[operand] = node
             name = node.signature.name
             if name in _TAKE_ONLY_NAMES:
                 # The value that a store takes is an ordinary expression.

@@ -4,12 +4,13 @@ import re
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
+from optpy.access import Access
 from optpy.script import affine, keywords, literals, operators, syntax, text
 from optpy.script.declared import short_form_of
 from optpy.script.printing.attributes import Attributes
 from optpy.script.short_forms import GENERAL, Argument, Call
 from optpy.script.tree import SEGMENTS, Node, Signature
-from optpy.script.types import write_type
+from optpy.script.types import data_type, write_type
 
 
 class Binding(IntEnum):
@@ -34,6 +35,7 @@ _BINDINGS = (
     | dict.fromkeys(("+", "-"), Binding.SUM)
     | dict.fromkeys(("*", "/", "//", "%"), Binding.PRODUCT)
 )
+_TARGETS = {Access.OUT: "...", Access.INOUT: "inout"}
 
 
 @dataclass(slots=True)
@@ -86,22 +88,20 @@ def call_template(op: Signature, attributes: Attributes, successors: int = 0) ->
 def _write_call(
     callee: str, call: Call, op: Signature, attributes: Attributes, successors: int = 0
 ) -> str:
-    result_type = op.result_types[0] if len(op.result_types) == 1 else ""
-    arguments = [_write_argument(argument, call.written) for argument in call.arguments]
+    result_type = data_type(op.result_types)
+    arguments = list(map(_write_argument, call.arguments))
     if successors:
         count = len(op.operand_types)
         arguments.append(f"successors=[{', '.join(holes(count, count + successors))}]")
     arguments += map(escape, attributes.keywords(call.keywords, call.attributes, result_type))
-    targets = ", ".join(f"{{{position}}}[...]" for position in call.written)
+    targets = ", ".join(f"{{{n}}}[{_TARGETS[access]}]" for n, access in call.targets.items())
     return f"{targets}{' = ' if targets else ''}{escape(callee)}({', '.join(arguments)})"
 
 
-def _write_argument(argument: Argument, written: list[int]) -> str:
+def _write_argument(argument: Argument) -> str:
     if isinstance(argument, list):
-        return f"[{', '.join(_write_argument(each, written) for each in argument)}]"
-    if argument is None:
-        return "None"
-    return f"{{{argument}}}[...]" if argument in written else f"{{{argument}}}"
+        return f"[{', '.join(map(_write_argument, argument))}]"
+    return "None" if argument is None else f"{{{argument}}}"
 
 
 def builtin_template(op: Signature, attributes: Attributes) -> Template | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, repeat
 
+from optpy.script.declared import operand_roles
 from optpy.script.hints import location_names
 from optpy.script.printing.attributes import Attributes
 from optpy.script.printing.meta import Meta
@@ -104,7 +105,12 @@ class Writer:
         return self.name(argument, hints[0] if hints else default)
 
     def name_results(self, node: Node, default: str) -> list[str]:
-        hints = self.hints(node.location) or [default]
+        hints = self.hints(node.location)
+        if not hints:
+            hints = [default]
+        elif node.results and (user := self.plan.only_user.get(node.results[0])):
+            # The layer's own name is kept for its last value.
+            hints = [f"{hints[0]}_{default if node.operands else _role(node, user) or default}"]
         if len(hints) != len(node.results):
             hints = hints[:1] * len(node.results)
         return list(map(self.name, node.results, hints))
@@ -139,6 +145,12 @@ class Writer:
         elif node.signature.name == "arith.negf" and _BARE_FLOAT.fullmatch(operands[0]):
             operands[0] = f"f32({operands[0]})"  # or it would read as a negative constant
         return template.format.format(*operands)
+
+
+def _role(node: Node, user: Node) -> str | None:
+    """What the user's declaration calls this op's result."""
+    roles = dict(zip(user.operands, operand_roles(user.signature), strict=False))
+    return roles.get(node.results[0])
 
 
 def _unescape(escapes: re.Match[str]) -> str:

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 
 from optpy.script import literals, syntax
-from optpy.script.reading.calls import read_call, updated_buffer
+from optpy.script.reading.calls import read_call, written_buffer
 from optpy.script.reading.expressions import Expressions
 from optpy.script.syntax import Mistake
 from optpy.script.types import read_type
@@ -33,7 +33,7 @@ class Assignments:
                 self.name_value(target, value, read_type(annotation))
             case ast.Assign([ast.Name(name) as target], value):
                 self.name_value(target, value, declared.pop(name)[0] if name in declared else None)
-            case ast.Assign([ast.Subscript() as access], value) if not updated_buffer(access):
+            case ast.Assign([ast.Subscript() as access], value) if not written_buffer(access):
                 self.expressions.store(access, value)
             case ast.Assign([target], ast.Call() as call):
                 self.several(syntax.items_of(target), call, declared)
@@ -58,8 +58,8 @@ class Assignments:
             builder.define(syntax.read_name(target), value, target)
 
     def several(self, targets: list[ast.expr], call: ast.Call, declared: Declared) -> None:
-        written = [buffer for target in targets if (buffer := updated_buffer(target))]
-        names = [target for target in targets if not updated_buffer(target)]
+        written = [buffer for target in targets if (buffer := written_buffer(target))]
+        names = [target for target in targets if not written_buffer(target)]
         types = take_types(declared, names)
         node = read_call(self.builder, self.expressions.value, call, types, written)
         self.builder.name_results(node, names)

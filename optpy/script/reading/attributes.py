@@ -12,7 +12,8 @@ def read_keywords(
     keywords: Iterable[ast.keyword], result_type: str = ""
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The named attributes of a call, and those under `attrs=`."""
-    named, attributes = {}, {}
+    named: dict[str, str] = {}
+    attributes: dict[str, str] = {}
     for keyword in keywords:
         if keyword.arg is None:
             named |= read_dictionary(keyword.value)

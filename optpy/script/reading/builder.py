@@ -5,8 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 
+from optpy.context import Context
+from optpy.errors import suggestion
 from optpy.script import syntax, text
+from optpy.script.declared import python_dialect_of, short_form_of
 from optpy.script.reading import comments
+from optpy.script.short_forms import GENERAL, ShortForm
 from optpy.script.syntax import Mistake
 from optpy.script.tree import Block, Node, Signature, Tree, Value
 
@@ -14,7 +18,7 @@ Position = tuple[int, int]
 
 
 class Builder:
-    def __init__(self, source: str, file_name: str) -> None:
+    def __init__(self, source: str, file_name: str, context: Context) -> None:
         self.tree = Tree()
         self.nodes = self.tree.nodes  # where new ops go
         self.positions: dict[Node | str, Position] = {}  # of each op, and each entry of `meta`
@@ -24,6 +28,8 @@ class Builder:
         self.labels: set[str] = set()
         self._lines = source.split("\n") if "loc(" in source else []
         self._file = text.quote(file_name)
+        self._context = context
+        self._forms: dict[str, ShortForm] = {}
         self._numbers = count()
         self._values: dict[str, Value] = {}
         self._awaited: dict[str, tuple[Value, ast.expr]] = {}
@@ -42,6 +48,16 @@ class Builder:
         self.nodes.append(node)
         self.positions[node] = at.lineno, at.col_offset + 1
         return node
+
+    def form_of(self, op_name: str, at: ast.expr) -> ShortForm:
+        if op_name not in self._forms:
+            if dialect := python_dialect_of(op_name):
+                dialect.load(self._context)  # which may declare further ops
+                known = [op.OPERATION_NAME for op in dialect.ops.values()]
+                if op_name not in known:
+                    raise Mistake(f"there is no op '{op_name}'{suggestion(op_name, known)}", at)
+            self._forms[op_name] = short_form_of(op_name) or GENERAL
+        return self._forms[op_name]
 
     def new_value(self, type: str) -> Value:
         return Value(f"%{next(self._numbers)}", type)

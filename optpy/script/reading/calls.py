@@ -3,21 +3,26 @@
 import ast
 from collections.abc import Callable, Sequence
 
+from optpy.access import Access
 from optpy.script import keywords, syntax, text
-from optpy.script.declared import short_form_of
 from optpy.script.reading.attributes import read_keywords
 from optpy.script.reading.builder import Builder
 from optpy.script.short_forms import GENERAL, Argument, Call, ShortForm
 from optpy.script.syntax import Mistake
 from optpy.script.tree import Node, Signature, Value
+from optpy.script.types import data_type
 
 
-def op_of(callee: ast.expr) -> tuple[str, ShortForm, dict[str, str]]:
+def dotted_op(callee: ast.Attribute) -> str:
+    return keywords.undotted_name(_dotted_parts(callee))
+
+
+def _op_of(builder: Builder, callee: ast.expr) -> tuple[str, ShortForm, dict[str, str]]:
     """The name of the op, its form, and the properties that the callee implies."""
     match callee:
         case ast.Attribute():
-            name = keywords.undotted_name(_dotted_parts(callee))
-            return name, short_form_of(name) or GENERAL, {}
+            name = dotted_op(callee)
+            return name, builder.form_of(name, callee), {}
         case ast.Call(func=ast.Name(id="op"), args=[name_argument]):
             return syntax.read_string(name_argument), GENERAL, {}
         case ast.Call(func=ast.Name(id="call"), args=[ast.Constant(value=str(function))]):
@@ -37,11 +42,13 @@ def _dotted_parts(expression: ast.expr) -> list[str]:
     return [syntax.read_name(expression), *reversed(parts)]
 
 
-def updated_buffer(expression: ast.expr) -> ast.expr | None:
-    """`A` in `A[...]`."""
+def written_buffer(expression: ast.expr) -> tuple[ast.expr, Access] | None:
+    """`A` in `A[...]` or `A[inout]`."""
     match expression:
         case ast.Subscript(value=buffer, slice=ast.Constant(value=value)) if value is ...:
-            return buffer
+            return buffer, Access.OUT
+        case ast.Subscript(value=buffer, slice=ast.Name(id="inout")):
+            return buffer, Access.INOUT
     return None
 
 
@@ -50,24 +57,16 @@ def read_call(
     read_value: Callable[[ast.expr], Value],
     call: ast.Call,
     result_types: Sequence[str] | None,
-    targets: Sequence[ast.expr] = (),
+    targets: Sequence[tuple[ast.expr, Access]] = (),
 ) -> Node:
     """With `result_types` None, there is one result, of the first operand's type."""
-    name, form, implied = op_of(call.func)
-    values = list(map(read_value, targets))
-    unclaimed = list(range(len(values)))
+    name, form, implied = _op_of(builder, call.func)
+    values = [read_value(buffer) for buffer, _ in targets]
+    written = {number: access for number, (_, access) in enumerate(targets)}
 
     def position(expression: ast.expr) -> int:
-        buffer = updated_buffer(expression)
-        value = read_value(buffer or expression)
-        if buffer is None:
-            values.append(value)
-            return len(values) - 1
-        for target in unclaimed:
-            if values[target] is value:
-                unclaimed.remove(target)
-                return target
-        raise Mistake("a buffer that is updated in place must also stand left of '='", expression)
+        values.append(read_value(expression))
+        return len(values) - 1
 
     def argument(expression: ast.expr) -> Argument:
         match expression:
@@ -84,10 +83,10 @@ def read_call(
         result_types = [builder.type_of(values[0])]
     named, attributes = read_keywords(
         (keyword for keyword in call.keywords if keyword.arg != "successors"),
-        result_types[0] if len(result_types) == 1 else "",
+        data_type(result_types),
     )
     try:
-        parts = form.expand(Call(arguments, named, attributes, list(range(len(targets)))))
+        parts = form.expand(Call(arguments, named, attributes, written))
     except ValueError as reason:
         raise Mistake(f"'{name}' {reason}", call) from None
     signature = Signature(name, implied | parts.properties, parts.attributes, (), result_types)

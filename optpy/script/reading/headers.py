@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from optpy.script import affine, gpu, syntax, text
 from optpy.script.reading.attributes import read_dictionary, read_keywords
-from optpy.script.reading.calls import op_of
+from optpy.script.reading.calls import dotted_op
 from optpy.script.reading.expressions import Expressions
 from optpy.script.short_forms import segment_sizes
 from optpy.script.syntax import Mistake
@@ -131,7 +131,7 @@ def read_def(function: ast.FunctionDef) -> tuple[Signature, list[str]]:
         case []:
             signature = Signature("func.func", {}, {})
         case [ast.Call(func=ast.Attribute() as callee, args=[], keywords=keywords)]:
-            signature = _signature(op_of(callee)[0], keywords)
+            signature = _signature(dotted_op(callee), keywords)
         case [first, *_]:
             raise Mistake("expected one decorator, such as @func.func(...)", first)
 

@@ -19,18 +19,31 @@ from optpy.store import keys_in
 def read_source(source: Source, context: Context) -> ir.Operation:
     source.data = data.cut_entries(source.utf8(), context.constants, source.name)
     script = _decode(source)
-    builder = Builder(script, source.name)
+    builder = Builder(script, source.name, context)
     with collection_paused():
         try:
             read_script(_parse_python(script, source), builder)
         except Mistake as mistake:
             raise Error(str(mistake), at=source.position(*mistake.position)) from None
         generic = GenericText(builder.tree, locations=True).encode()
-    context.constants.restore_beside(keys_in(generic), source.path, source.name)
+    _find_constants(keys_in(generic), source, context)
     try:
         return parse_module(generic, context)
     except Error as error:
         raise _in_script(error, builder, source, context) from None
+
+
+def _find_constants(keys: list[str], source: Source, context: Context) -> None:
+    """Those that `meta` does not hold are files beside the script, as in a dump directory."""
+    for key in keys:
+        try:
+            context.constants.restore_beside([key], source.path, source.name)
+        except Error as error:
+            first = error.diagnostics[0]
+            if first.position == Position(source.name):
+                place = _position(source, max(source.data.find(key.encode()), 0))
+                error.diagnostics[0] = first._replace(position=place)
+            raise
 
 
 def _decode(source: Source) -> str:
@@ -74,6 +87,8 @@ def _in_script(error: Error, builder: Builder, source: Source, context: Context)
     def move(diagnostic: Diagnostic) -> Diagnostic:
         origin = generic.origin(diagnostic.position.line if diagnostic.position else 0)
         place = source.position(*(builder.positions[origin] if origin else (1, 1)))
-        return diagnostic._replace(position=place, notes=tuple(map(move, diagnostic.notes)))
+        # MLIR adds the op in a form that the reader of a script never saw.
+        notes = (note for note in diagnostic.notes if not note.message.startswith("see current op"))
+        return diagnostic._replace(position=place, notes=tuple(map(move, notes)))
 
     return Error.of(map(move, error.diagnostics))

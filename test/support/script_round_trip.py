@@ -1,4 +1,4 @@
-"""Checks that scripts keep IR: `python test/script/round_trip.py FOLDER`.
+"""Checks that scripts keep IR: `python test/support/script_round_trip.py FOLDER`.
 
 Each chunk of each `.mlir` file under FOLDER that parses is printed as a script and read again,
 with and without locations. The result must be what MLIR's own print and parse give.
