@@ -39,6 +39,7 @@ class Format(Configurable):
     name: ClassVar[str] = ""
     extension: ClassVar[str] = ""
     binary: ClassVar[bool] = False
+    comment: ClassVar[str] = ""  # what starts a line comment, if a file may begin with one
 
     def __init_subclass__(
         cls, name: str | None = None, extension: str | None = None, binary: bool = False

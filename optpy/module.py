@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ from optpy.registry import FORMATS
 from optpy.source import Source
 
 NEWEST_MODEL_VERSION = 1
+_SCRIPT_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|# .*\n)*+script_version\b")
 
 
 class Module:
@@ -125,5 +127,7 @@ def read(
 
 def _reader_of(source: Source) -> Format:
     extension = source.path.suffix.lower().lstrip(".") if source.path else ""
+    if not extension and _SCRIPT_START.match(source.data):  # a pipe has no extension
+        extension = "script"
     kind = FORMATS.get(extension) if extension not in ("", "mlirbc") else None
     return (kind or Text)()

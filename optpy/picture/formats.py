@@ -18,6 +18,8 @@ MOST_ELEMENTS = 16
 class Dot(Format, name="dot"):
     """A picture of the IR, in Graphviz's language."""
 
+    comment = "//"
+
     title: str = ""
     short_names: bool = False
     control_flow: bool = False
@@ -38,6 +40,8 @@ class Dot(Format, name="dot"):
 
 class Svg(Dot, name="svg"):
     """A picture of the IR, laid out by Graphviz. It needs the `svg` extra."""
+
+    comment = ""
 
     def __init__(self, **options: Any) -> None:
         # Here, so that the message comes before any pass has run.

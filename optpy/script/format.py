@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 class Script(Format, name="script"):
     """IR in Python's syntax: for people to read, and it parses back."""
 
+    comment = "#"
+
     def render(self, op: ir.OpView, printing: Printing) -> bytes:
         stream = io.BytesIO()
         _write(op, stream, printing, keys=[])
