@@ -31,6 +31,7 @@ from .instruments.reproducer import Reproducer as Reproducer
 from .instruments.skipping import BisectLimit as BisectLimit, Disable as Disable
 from .module import Module as Module, emit as emit, load as load, parse as parse
 from .pass_types import NamedPipeline as NamedPipeline, Pass as Pass
+from .passes.low.print_plan import PrintMemoryPlan as PrintMemoryPlan
 from .pipeline import (
     Execution as Execution,
     Instrument as Instrument,

@@ -18,13 +18,13 @@ _PACKED = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 def check_target(module: Module) -> None:
     """Refuses code that was generated for instructions that this machine lacks."""
     recorded = module.operation.attributes.get(TARGET)
-    if isinstance(recorded, ir.StringAttr):
-        if missing := find_target(recorded.value).missing_features():
-            raise Error(
-                f"the code is for the CPU '{recorded.value}', but this one lacks {', '.join(missing)}",
-                at=module.source and module.source.name,
-                notes=["compile the model again on this machine, or name its CPU as the target"],
-            )
+    cpu = recorded.value if isinstance(recorded, ir.StringAttr) else "host"
+    if missing := find_target(cpu).missing_features():
+        raise Error(
+            f"the code is for the CPU '{cpu}', but this one lacks {', '.join(missing)}",
+            at=module.source and module.source.name,
+            notes=["compile the model again on this machine, or name its CPU as the target"],
+        )
 
 
 class Engine:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from optpy import Error, Module, Op, Value
+from optpy import Error, Module, Op, Value, producer
 from optpy.arrays import Array, dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.constants import to_array
@@ -118,7 +118,8 @@ def _run_instructions(
 
     def array_of(buffer: Value) -> Array:
         storage, span = buffers[buffer]
-        root = whole[storage.root] if storage.root in whole else storage.root.owner.value
+        weight = producer(storage.root, low.Weight)
+        root = weight.value if weight else whole[storage.root]
         shape, start = shape_of(buffer), span.start // root.itemsize
         return root.reshape(-1)[start : start + prod(shape)].reshape(shape)
 

@@ -1,6 +1,6 @@
 """Times each kernel of a model, under its layer's name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -78,6 +78,16 @@ def interpreted_timings(interpreter: Interpreter, inputs: Mapping[str, Any]) -> 
 
     interpreter.run(inputs, observe)
     return timings
+
+
+def latencies(call: Callable[[], object], seconds: float = 1.0, least: int = 5) -> list[float]:
+    """The times of repeated calls, for about `seconds` in all."""
+    times: list[float] = []
+    end = perf_counter() + seconds
+    while (start := perf_counter()) < end or len(times) < least:
+        call()
+        times.append(perf_counter() - start)
+    return times
 
 
 def format_timings(timings: Sequence[Timing]) -> str:

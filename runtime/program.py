@@ -14,7 +14,7 @@ import numpy as np
 from optpy.arrays import Array
 from optpy.errors import Error
 from optpy.module import Module, load
-from optpy.passes.codegen.interface import MODEL_INTERFACE
+from optpy.passes.codegen.interface import MODEL_INTERFACE, Port
 from optpy.passes.pipelines import lower
 from optpy.pipeline import Instrument
 from optpy.runtime.compiled_function import CompiledFunction
@@ -68,19 +68,31 @@ class Program:
         self._fixed: Runner | None = None
         with _compiling:
             module = source if isinstance(source, Module) else _build_if_static(source, dims)
-            self._fixed = module and self._prepare(module)
+            self._fixed = module and self._load(module)
 
     def run(self, inputs: Mapping[str, Any]) -> dict[str, Array]:
         """The outputs by name, in the model's order. They are new arrays, which the caller owns."""
-        runner = self._fixed
-        # Further inputs may be weights that the model lets its caller replace.
-        if runner is None or (self._model and len(inputs) > len(runner.inputs)):
-            runner = self._runner_for(inputs)
-        return runner.run(inputs)
+        return self._runner_for(inputs).run(inputs)
+
+    @property
+    def inputs(self) -> list[Port]:
+        """Each input's name, shape and element type. A size that each call chooses is negative."""
+        if self._fixed:
+            return self._fixed.inputs
+        assert self._model
+
+        def size(given: int | str) -> int:
+            return self._dims.get(given, -1) if isinstance(given, str) else given
+
+        return [Port(x.name, tuple(map(size, x.shape)), x.dtype) for x in self._model.inputs]
+
+    def prepare(self, inputs: Mapping[str, Any]) -> None:
+        """Does now any compiling that `run` would do for inputs like these."""
+        self._runner_for(inputs)
 
     def profile(self, inputs: Mapping[str, Any], runs: int = 10) -> list[Timing]:
         """The median time of each kernel. The JIT needs `compile(..., profile=True)` for this."""
-        runner = self._fixed or self._runner_for(inputs)
+        runner = self._runner_for(inputs)
 
         def timings() -> list[Timing]:
             if isinstance(runner, Interpreter):
@@ -95,6 +107,8 @@ class Program:
 
     def _runner_for(self, inputs: Mapping[str, Any]) -> Runner:
         """Compiles once for each set of shapes, and of the values that shapes depend on."""
+        if self._fixed and not (self._model and len(inputs) > len(self._fixed.inputs)):
+            return self._fixed  # further inputs may be weights that the caller replaces
         assert self._model
         if not isinstance(inputs, Mapping):
             raise Error(f"inputs must be a dict of arrays, not a {type(inputs).__name__}")
@@ -109,7 +123,7 @@ class Program:
             if runner := self._specialized.get(self._key(arrays)):
                 return runner
             module, by_value = self._model.build(self._dims, arrays)
-            runner = self._prepare(module)
+            runner = self._load(module)
             self._by_value = tuple(dict.fromkeys(self._by_value + by_value))
             if len(self._specialized) >= MOST_SPECIALIZATIONS:
                 del self._specialized[next(iter(self._specialized))]
@@ -123,7 +137,7 @@ class Program:
             for name, array in arrays.items()
         )
 
-    def _prepare(self, module: Module) -> Runner:
+    def _load(self, module: Module) -> Runner:
         """Takes over `module`, and lowers it if the back end needs that."""
         settings = self._settings
         entry = find_entry(module, settings.entry)

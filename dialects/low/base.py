@@ -69,7 +69,7 @@ class Weight(LowOp, name="weight", traits=[ConstantLike]):
 
 
 class View(LowOp, name="view", traits=[Pure]):
-    """The elements of `source` from number `offset` on, in the result's shape. Nothing is copied."""
+    """The elements of `source` from number `offset` on, in the result's shape, with no copy."""
 
     source: Value
     offset: int = 0
@@ -162,7 +162,7 @@ class Instruction(LowOp):
         return stand_in(self.node_class, fields | {"location": self.location})
 
     def overwritable(self) -> list[Value]:
-        """The inputs whose buffer the result may share: each element is read before it is written."""
+        """The inputs that the result may overwrite: each element is read before it is written."""
         kind = self.node_class
         if issubclass(kind, graph.Elementwise | graph.Fused):
             names = {field.name for field in kind.schema.operands}

@@ -10,6 +10,8 @@ from optpy.dialects.low.ranges import Ranges
 
 ALIGNMENT = 64
 
+_Use = tuple[ir.OpView, int, Value]  # an op, an operand's number, and that operand
+
 
 class Alloc(LowOp, name="alloc"):
     """Starts the life of an activation, which holds nothing until an instruction writes to it.
@@ -35,25 +37,22 @@ def check_history(root: Value) -> Ranges:
     """
     written = Ranges()
     freed = False
-    for op, buffers in _uses_in_order(root):
+    for op, number, buffer in _uses_in_order(root):
         if freed:
             raise OtherOpError("uses a buffer after its dealloc", op)
         if isinstance(op, Dealloc):
             freed = True
-            continue
-        outputs = op.output_count if isinstance(op, Instruction) else len(op.operands)
-        for number, buffer in sorted(buffers.items(), reverse=True):  # the reads come first
-            if number < outputs:
-                written.add(place_of(buffer).span)
-            elif not written.covers(place_of(buffer).span):
-                raise OtherOpError(f"reads operand {number} before it is written", op)
+        elif not isinstance(op, Instruction) or number < op.output_count:
+            written.add(place_of(buffer).span)
+        elif not written.covers(place_of(buffer).span):
+            raise OtherOpError(f"reads operand {number} before it is written", op)
     return written
 
 
-def _uses_in_order(root: Value) -> list[tuple[ir.OpView, dict[int, Value]]]:
-    """Each op that uses `root` or a view of it, with those operands by number."""
+def _uses_in_order(root: Value) -> list[_Use]:
+    """Each use of `root` or of a view of it. Within an instruction, the reads come first."""
     block = root.owner if isinstance(root.owner, ir.Block) else root.owner.operation.block
-    uses: dict[ir.OpView, dict[int, Value]] = {}
+    uses: list[_Use] = []
     pending = [root]
     while pending:
         buffer = pending.pop()
@@ -62,8 +61,11 @@ def _uses_in_order(root: Value) -> list[tuple[ir.OpView, dict[int, Value]]]:
             if isinstance(op, View):
                 pending.append(op.result)
             elif op.operation.block == block:
-                uses.setdefault(op, {})[use.operand_number] = buffer
+                uses.append((op, use.operand_number, buffer))
             else:
                 raise OtherOpError("uses a buffer of another block", op)
-    order = cmp_to_key(lambda a, b: -1 if a.is_before_in_block(b) else 1)
-    return [(op, uses[op]) for op in sorted(uses, key=order)]
+    return sorted(uses, key=cmp_to_key(_compare))
+
+
+def _compare(a: _Use, b: _Use) -> int:
+    return b[1] - a[1] if a[0] == b[0] else -1 if a[0].is_before_in_block(b[0]) else 1

@@ -161,6 +161,7 @@ class WatchFlags(DumpFlags, PluginFlags):
     mlir_pass_pipeline_local_reproducer = switch("Put only the failing pass in the reproducer.")
     debug_rewrites = switch("Print each application of a Python rule.")
     pdb = switch("Open the Python debugger in a failing pass.")
+    print_memory_plan = switch("Print a model's arena beside its peak of live bytes.")
     mlir_timing = switch("Report the time of each pass.")
     mlir_timing_display = choice("tree|list", "The layout of that report.")
     mlir_output_format = choice("text|json", "The format of that report.")
@@ -186,6 +187,7 @@ class WatchFlags(DumpFlags, PluginFlags):
             optpy.Disable(self.opt_disable) if self.opt_disable else None,
             *self.printers(),
             self._reproducer(),
+            optpy.PrintMemoryPlan() if self.print_memory_plan else None,
             optpy.RewriteLog() if self.debug_rewrites else None,
             Progress() if sys.stderr.isatty() and not self.debug_rewrites else None,
             CrashNotes(self.load),

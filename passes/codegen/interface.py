@@ -46,6 +46,10 @@ class Port(NamedTuple):
             raise Error(f"cannot pass '{name}', of type {type}, as an array")
         return Port(name, tuple(type.shape) if ranked else (), dtype_of(type))
 
+    @property
+    def is_static(self) -> bool:
+        return all(size >= 0 for size in self.shape)
+
     def __str__(self) -> str:
         return f"{self.dtype}[{', '.join(str(n) if n >= 0 else '?' for n in self.shape)}]"
 

@@ -65,7 +65,7 @@ def _copy_by_loops(copy: ir.OpView) -> None:
 
 
 class ToBranches(Pass, name="codegen-to-branches", required=True):
-    """Records each function's signature, and lowers tensors, `linalg`, `affine` and `scf` to `cf`."""
+    """Records each signature, and lowers tensors, `linalg`, `affine` and `scf` to `cf`."""
 
     def run(self, op: ir.OpView) -> None:
         others = _written_by_others(op)

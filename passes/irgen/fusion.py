@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from optpy import Pass, Value, before, erase, replace
+from optpy import Pass, Value, before, erase, replace, walk
 from optpy.arrays import dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.dialects import graph
@@ -29,7 +29,8 @@ class FuseElementwise(Pass, name="graph-fuse-elementwise", anchor="func.func"):
     limit: int = 32
 
     def run(self, op: ir.OpView) -> bool:
-        groups = [group for block in op.regions[0] for group in self._groups(block)]
+        blocks = op.regions[0].blocks
+        groups = self._groups(blocks[0]) if len(blocks) == 1 else []
         for group in groups:
             _fuse(group.nodes[::-1])
             self.statistics["nodes fused"] += len(group.nodes)
@@ -37,17 +38,18 @@ class FuseElementwise(Pass, name="graph-fuse-elementwise", anchor="func.func"):
 
     def _groups(self, block: ir.Block) -> list[_Group]:
         groups: list[_Group] = []
-        group_of: dict[ir.OpView, _Group] = {}
+        # For each value, the group that all its users so far are in, if there is one.
+        wanted_by: dict[Value, _Group | None] = {}
         for node in reversed(list(block)):
-            if type(node) not in SCALARS or not can_be_step(type(node)):
-                continue
-            shape = shape_of(node.result)
-            first, *others = [group_of.get(use.owner) for use in node.result.uses] or [None]
-            group = first if all(other is first for other in others) else None
-            if not group or group.shape != shape or len(group.nodes) >= self.limit:
-                groups.append(group := _Group(shape))
-            group.nodes.append(node)
-            group_of[node] = group
+            group = None
+            if type(node) in SCALARS and can_be_step(type(node)):
+                group, shape = wanted_by.get(node.result), shape_of(node.result)
+                if not group or group.shape != shape or len(group.nodes) >= self.limit:
+                    groups.append(group := _Group(shape))
+                group.nodes.append(node)
+            for user in walk(node) if len(node.regions) else [node]:
+                for operand in user.operands:
+                    wanted_by[operand] = group if wanted_by.get(operand, group) is group else None
         return [group for group in groups if len(group.nodes) > 1]
 
 

@@ -32,7 +32,7 @@ def extent(blocks: Sequence[Block], offsets: Sequence[int]) -> int:
 
 
 def pack(blocks: Sequence[Block]) -> list[int]:
-    """An offset for each block. No plan can beat the peak of live bytes; this stops on reaching it."""
+    """An offset for each block. The search stops at the peak of live bytes, which none beats."""
     bound = max(live_bytes(blocks, max((block.end + 1 for block in blocks), default=1)))
     best = _in_order_of_time(blocks)
     if extent(blocks, best) == bound or (conflicts := _conflicts(blocks)) is None:

@@ -45,7 +45,7 @@ def matmul(op: graph.MatMul, k: Kernel, lhs: Buffer, rhs: Buffer, out: Buffer) -
 def _taps(
     op: graph.Conv | graph.Pool, image: Buffer, window: Sequence[int], row: Row
 ) -> Iterator[tuple[tuple[Int, ...], Buffer, Iterator[Int]]]:
-    """For each element of the window: what the row's columns meet, and those that meet no padding."""
+    """For each element of the window: what the row's columns meet, and which meet no padding."""
     rank, stride, width = len(window), op.strides[-1], image.shape[-1]
     origin = [*row.position[len(row.position) - rank + 1 :], 0]
     for tap in loop_nest(window):

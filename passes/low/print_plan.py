@@ -1,0 +1,45 @@
+"""`--print-memory-plan`."""
+
+import sys
+from typing import TextIO
+
+from optpy.bindings import ir
+from optpy.dialects import low
+from optpy.passes.low.plan import PlanMemory, memory_plan
+from optpy.passes.pipelines import Level, level_of, lower
+from optpy.pipeline import Execution, Instrument, Run
+
+
+class PrintMemoryPlan(Instrument):
+    """Prints each function's arena, beside its peak of live bytes, once it has been planned.
+
+    If the pipeline plans nothing, it prints the plan that compiling the result would give.
+    """
+
+    def __init__(self, stream: TextIO | None = None) -> None:
+        self._stream = stream
+        self._printed = False
+
+    def start(self, run: Run) -> None:
+        self._printed = False
+
+    def after(self, execution: Execution) -> None:
+        if execution.step.name == PlanMemory.name:
+            self._print(execution.op.opview)
+
+    def finish(self, run: Run, error: BaseException | None) -> None:
+        if error or self._printed:
+            return
+        module = run.module
+        if level_of(module) == Level.GRAPH:
+            lower(module := module.clone(), Level.LOW)
+        for function in module.body:
+            self._print(function)
+        if not self._printed:
+            note = "There is no memory plan: this module has no graph and no low instructions."
+            print(note, file=self._stream or sys.stderr)
+
+    def _print(self, function: ir.OpView) -> None:
+        if low.is_low(function):
+            print(memory_plan(function), file=self._stream or sys.stderr)
+            self._printed = True
