@@ -120,7 +120,7 @@ class DumpFlags(PrintingFlags):
             "after": self.print_after_all or self.print_after,
             "before_numbers": self.print_before_pass_number,
             "after_numbers": self.print_after_pass_number,
-            "changed": _CHANGED_SPELLINGS.get(changed, changed),
+            "changed": _CHANGED_SPELLINGS.get(changed, changed or False),
             "only_changed": self.mlir_print_ir_after_change,
             "only_failed": self.mlir_print_ir_after_failure,
         }
