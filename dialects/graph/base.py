@@ -9,13 +9,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
-from optpy import ConstantLike, Dialect, Op, Pure, Value, builder, producer, require
-from optpy.arrays import dtype_of, tensor_type
+from optpy import ConstantLike, Dialect, Error, Op, Pure, Value, builder, producer, require
+from optpy.arrays import Array as Array, dtype_of, tensor_type
 from optpy.bindings import ir
 
-Array = NDArray[Any]
 Shape = tuple[int, ...]
 
 MAX_TENSOR_BYTES = 64 << 30
@@ -35,7 +34,12 @@ GRAPH = Dialect("graph", "Pure nodes on tensors of static shape.")
 
 
 class Node(Op, dialect=GRAPH, traits=[Pure]):
-    """Any graph op. It has one result."""
+    """Any graph op."""
+
+    def check(self) -> None:
+        for operand in self.operands:
+            if not isinstance(operand.type, ir.RankedTensorType):
+                raise Error(f"needs tensors as operands, not {operand.type}")
 
 
 class Primitive(Node):
@@ -73,11 +77,11 @@ def result_type(shape: Sequence[int], dtype: DTypeLike) -> ir.Type:
     dtype = np.dtype(dtype)
     require(len(shape) <= MAX_RANK, f"has rank {len(shape)}; the limit is {MAX_RANK}")
     if min(shape, default=0) < 0:
-        require(False, f"needs a static shape with no negative size, not {list(shape)}")
+        raise Error(f"needs a static shape with no negative size, not {list(shape)}")
     # An empty tensor's other sizes count too: strides are still computed from them.
     if math.prod(size or 1 for size in shape) * dtype.itemsize > MAX_TENSOR_BYTES:
         limit = f"the limit for one tensor is {MAX_TENSOR_BYTES >> 30} GiB"
-        require(False, f"asks for {'x'.join(map(str, shape))} elements of {dtype}; {limit}")
+        raise Error(f"asks for {'x'.join(map(str, shape))} elements of {dtype}; {limit}")
     return tensor_type(shape, dtype)
 
 
@@ -86,9 +90,9 @@ def common_dtype(kinds: str, *operands: Value | None) -> np.dtype[Any]:
     first, *others = [dtype_of(operand) for operand in operands if operand is not None]
     for other in others:
         if other != first:
-            require(False, f"needs operands of one element type, not {first} and {other}")
+            raise Error(f"needs operands of one element type, not {first} and {other}")
     if first.kind not in kinds:
-        require(False, f"needs {_KIND_NAMES[kinds]} elements, not {first}")
+        raise Error(f"needs {_KIND_NAMES[kinds]} elements, not {first}")
     return first
 
 
@@ -100,7 +104,7 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
     columns = zip(*((1,) * (rank - len(shape)) + shape for shape in shapes), strict=True)
     sizes = [set(column) - {1} or {1} for column in columns]
     if any(len(choices) > 1 for choices in sizes):
-        require(False, f"cannot broadcast {' with '.join(str(list(shape)) for shape in shapes)}")
+        raise Error(f"cannot broadcast {' with '.join(str(list(shape)) for shape in shapes)}")
     return tuple(size for (size,) in sizes)
 
 

@@ -12,13 +12,13 @@ _ERF_STEPS = 128  # table entries in each unit
 
 
 @functools.cache
-def _erf_series(dtype: type) -> list[Array]:
+def _erf_series(dtype: np.dtype[np.floating]) -> list[Array]:
     """The Taylor coefficients of erf around each table point, the highest power first."""
     points = np.arange(_ERF_REACH * _ERF_STEPS + 1) / _ERF_STEPS
     slope = 2 / math.sqrt(math.pi) * np.exp(-(points**2))
     terms = [np.array([math.erf(point) for point in points]), slope]
     # erf'' = -2 x erf' gives each coefficient from the two before it.
-    for n in range(2, 8 if dtype is np.float64 else 4):
+    for n in range(2, 8 if dtype == np.float64 else 4):
         terms.append(-2 * (points * terms[-1] + (n - 2) / (n - 1) * terms[-2]) / n)
     return [term.astype(dtype) for term in reversed(terms)]
 
@@ -27,7 +27,7 @@ def error_function(x: Array) -> Array:
     distance = np.minimum(np.abs(widened(x)), _ERF_REACH)
     nearest = np.rint(np.fmin(distance, _ERF_REACH) * _ERF_STEPS)  # fmin keeps NaN in the table
     offset, index = distance - nearest / _ERF_STEPS, nearest.astype(np.intp)
-    leading, *others = _erf_series(distance.dtype.type)
+    leading, *others = _erf_series(distance.dtype)
     total = leading.take(index)
     for term in others:
         total *= offset

@@ -22,7 +22,7 @@ from optpy import Error, Value, require
 from optpy.arrays import Array, dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.dialects import graph
-from optpy.errors import Diagnostic, blame
+from optpy.errors import Diagnostic
 from optpy.translate.onnx import functions, support
 from optpy.translate.onnx.folding import Folder
 from optpy.translate.onnx.importers import IMPORTERS, Importer, Operand, TensorSequence
@@ -32,6 +32,11 @@ from optpy.translate.onnx.tensors import Weights, array_from
 MAX_DEPTH = 64
 MAX_EXPANDED_NODES = 1_000_000
 MOST_SHAPE_ELEMENTS = 2 * graph.MAX_RANK  # a list of pads is the longest
+
+
+def names_of(local: dict[str, Any], *outer: Any) -> ChainMap[str, Any]:
+    """Only `local` is written to, so the outer mappings may be read-only."""
+    return ChainMap(local, *outer)
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class _Node:
         weights = Weights(body, self.conversion.path)
         scope = replace(
             self.scope,
-            names=ChainMap(names, weights, *self.scope.names.maps),
+            names=names_of(names, weights, *self.scope.names.maps),
             depth=self.scope.depth + 1,
         )
         return self.conversion.run(body.node, scope, (output.name for output in body.output))
@@ -91,7 +96,7 @@ class Conversion:
         self._placed: Error | None = None
 
     def value(self, operand: Operand) -> Value:
-        if isinstance(operand, Value):
+        if isinstance(operand, ir.Value):
             return operand
         if not isinstance(operand, np.ndarray):
             raise Error(f"needs a tensor, not a {type(operand).__name__}")
@@ -113,6 +118,11 @@ class Conversion:
                     self._import(node, scope, name)
                 except Error as error:
                     raise self._place(error, node, scope) from error.__cause__
+                except Exception as cause:
+                    # A malformed node can break any assumption about ranks, lengths and ranges.
+                    given = ", ".join(_describe(scope.names.get(input)) for input in node.input)
+                    problem = f"has attributes or inputs ({given}) that are not valid for it"
+                    raise self._place(Error(f"{problem}: {cause}"), node, scope) from cause
         return [self._look_up(name, scope) for name in outputs]
 
     def _place(self, error: Error, node: NodeProto, scope: Scope) -> Error:
@@ -134,6 +144,7 @@ class Conversion:
         opset, importer = scope.opsets.get(key[0], 1), IMPORTERS.get(key[:2])
         inputs = [self._look_up(input, scope) if input else None for input in node.input]
         attributes = _resolved(node.attribute, scope.attributes)
+        results: Sequence[Operand]
         if importer is None and (function := self._functions.get(key)):
             defaults = {attribute.name: attribute for attribute in function.attribute_proto}
             inner = replace(scope, attributes=defaults | attributes, prefix=f"{name}/")
@@ -165,19 +176,9 @@ class Conversion:
         inputs: Sequence[Operand | None],
         attributes: Mapping[str, AttributeProto],
     ) -> Sequence[Operand]:
-        try:
-            values = {name: self._plain(attribute) for name, attribute in attributes.items()}
-            with np.errstate(all="ignore"):
-                results = importer(node, inputs, values)
-        except Error:
-            raise
-        except Exception as exception:
-            if not importer.function.__module__.startswith("optpy."):
-                raise blame(exception, f"importer '{importer.function.__name__}'") from exception
-            # A malformed node can break any assumption about ranks, lengths and ranges.
-            shapes = ", ".join(_describe(input) for input in inputs)
-            message = f"has attributes or inputs ({shapes}) that are not valid for it: {exception}"
-            raise Error(message) from exception
+        values = {name: self._plain(attribute) for name, attribute in attributes.items()}
+        with np.errstate(all="ignore"):
+            results = importer(node, inputs, values)
         # A subgraph may read more than its node's inputs.
         closed = not any(isinstance(value, GraphProto) for value in values.values())
         if closed and all(input is None or _is_shape_like(input) for input in inputs):
@@ -186,7 +187,7 @@ class Conversion:
 
     def _folded(self, result: Operand) -> Operand:
         """Shape arithmetic gives arrays, so that none of it is left in the graph."""
-        computable = isinstance(result, Value) and hasattr(result.owner, "evaluate")
+        computable = isinstance(result, ir.Value) and hasattr(result.owner, "evaluate")
         if computable and math.prod(shape_of(result)) <= MOST_SHAPE_ELEMENTS:
             return self.folder.evaluate(result)
         return result
@@ -216,18 +217,13 @@ class Conversion:
         for index, formal in enumerate(schema.inputs):
             if index == len(inputs) and formal.name in attributes:  # it was an attribute once
                 inputs.append(np.array(self._plain(attributes.pop(formal.name))))
-        for name in attributes:
-            require(name in schema.attributes, f"has the unsupported attribute '{name}'")
-        for name, formal_attribute in schema.attributes.items():
-            require(
-                name in attributes or not formal_attribute.required, f"lacks attribute '{name}'"
-            )
         attributes = functions.default_attributes(schema) | attributes
         call = NodeProto(op_type=node.op_type, domain=node.domain, output=node.output)
         call.input.extend("" if input is None else f"x{n}" for n, input in enumerate(inputs))
         for name, attribute in attributes.items():
             call.attribute.append(attribute)
             call.attribute[-1].name = name
+        functions.check_call(schema, call)
         body = functions.body_of(schema, call, [_type_of(input) for input in inputs])
         require(body.node, "is not defined for these inputs and attributes")
         return self._call(

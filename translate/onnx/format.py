@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from optpy import Context, Format
 from optpy.bindings import ir
 from optpy.source import Source
-from optpy.translate.onnx.model import Model, parse_model
+from optpy.translate.onnx.model import Model
 
 
 class Onnx(Format, name="onnx", binary=True):
     """An ONNX model."""
 
     def read(self, source: Source, context: Context, dims: Mapping[str, int]) -> ir.Operation:
-        return Model(parse_model(source), source).build(dims, context=context).module.operation
+        return Model.read(source).build(dims, context=context).module.operation

@@ -11,7 +11,8 @@ import numpy as np
 from onnx import GraphProto
 
 from optpy import Error, Value, require
-from optpy.dialects.graph import Array
+from optpy.arrays import Array
+from optpy.errors import blame
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,12 @@ class Importer:
             if self._rest is None:
                 raise Error(f"has {len(inputs)} inputs, but takes at most {len(self._inputs)}")
             arguments += [self._convert(node, self._rest, operand) for operand in extra]
-        results = self.function(*[node] * self._takes_node, *arguments, **named)
+        try:
+            results = self.function(*[node] * self._takes_node, *arguments, **named)
+        except Exception as exception:
+            if self.function.__module__.startswith("optpy."):
+                raise
+            raise blame(exception, f"importer '{self.function.__name__}'") from exception.__cause__
         return results if isinstance(results, tuple | list) else [results]
 
     def _convert(self, node: OnnxNode, name: str, given: Any) -> Any:

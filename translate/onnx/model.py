@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -19,9 +18,10 @@ from optpy.mlir_formats import MODEL_VERSION
 from optpy.module import NEWEST_MODEL_VERSION
 from optpy.source import Source
 from optpy.translate.onnx import support
-from optpy.translate.onnx.conversion import Conversion, Scope
+from optpy.translate.onnx.conversion import Conversion, Scope, names_of
 from optpy.translate.onnx.functions import NEWEST_OPSET, opsets_of
 from optpy.translate.onnx.signature import Input, NeedsInputs, bind_shapes
+from optpy.translate.onnx.structure import has_bad_text
 from optpy.translate.onnx.tensors import Weights
 from optpy.upstream import func
 
@@ -46,7 +46,7 @@ class Model:
         self._opsets = opsets_of(proto.opset_import)
         with self._naming_file():
             whole = proto.graph.output and self._opsets
-            require(whole, "this is not a whole ONNX model: it lacks a graph's outputs or an opset")
+            require(whole, "this ONNX model is empty or truncated: it lacks outputs or an opset")
             opset = self._opsets.get("", 0)
             newest = f"the installed onnx package knows only up to {NEWEST_OPSET}"
             require(opset <= NEWEST_OPSET, f"the model has opset {opset}, but {newest}")
@@ -57,11 +57,25 @@ class Model:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Model":
-        source = Source.read(path)
-        proto = parse_model(source)
+        return cls.read(Source.read(path))
+
+    @classmethod
+    def read(cls, source: Source) -> "Model":
+        """Parses a model. Of the three copies of its weights, only the arrays are kept."""
+        try:
+            proto = ModelProto.FromString(source.data)
+        except DecodeError:
+            problem = "this is not an ONNX model, or it is truncated or damaged"
+            raise Error(f"{problem} ({len(source.data):,} bytes)", source.name) from None
         if source.path:
-            source.data = b""  # as large as the weights, and of no more use
-        return cls(proto, source)
+            source.data = b""
+        model = cls(proto, source)
+        with model._naming_file():
+            arrays = model._weights.take_embedded()
+        # A message frees no memory until all of it goes.
+        model._proto = ModelProto.FromString(proto.SerializeToString())
+        model._weights = Weights(model._proto.graph, source.path, arrays)
+        return model
 
     def build(
         self,
@@ -88,7 +102,7 @@ class Model:
 
             conversion = Conversion(self._proto, self.source.path, read_input)
             scope = Scope(
-                ChainMap(dict(zip(names, main.arguments, strict=True)), self._weights), self._opsets
+                names_of(dict(zip(names, main.arguments, strict=True)), self._weights), self._opsets
             )
             with ir.InsertionPoint(main.entry_block):
                 outputs = conversion.run(self._proto.graph.node, scope, self.outputs)
@@ -115,14 +129,12 @@ class Model:
             yield
         except Error as error:
             raise blame(error, "importing", self.source.name) from error.__cause__
-
-
-def parse_model(source: Source) -> ModelProto:
-    try:
-        return ModelProto.FromString(source.data)
-    except DecodeError:
-        message = "this is not an ONNX model, or it is truncated or damaged"
-        raise Error(f"{message} (the file has {len(source.data):,} bytes)", source.name) from None
+        except (TypeError, AttributeError):
+            if not has_bad_text(self._proto):
+                raise
+            raise Error(
+                "this ONNX model is damaged: a name is not UTF-8", self.source.name
+            ) from None
 
 
 def _contents(name: str, shape: Sequence[int], arrays: Mapping[str, Array] | None) -> Array:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 
+from google.protobuf.message import Message
 from onnx import AttributeProto, GraphProto, NodeProto
 
 
@@ -49,3 +50,14 @@ def in_order(nodes: Iterable[NodeProto], defined: Container[str]) -> Iterator[No
             yield node
             candidates += [entry for name in node.output for entry in waiting.pop(name, ())]
     yield from (node for entries in waiting.values() for node, _ in entries)
+
+
+def has_bad_text(message: Message) -> bool:
+    """Whether any string within `message` is not UTF-8. Protobuf gives such a one as bytes."""
+    for field, value in message.ListFields():
+        items = value if field.is_repeated else [value]
+        if field.type == field.TYPE_STRING and any(isinstance(item, bytes) for item in items):
+            return True
+        if field.type == field.TYPE_MESSAGE and any(map(has_bad_text, items)):
+            return True
+    return False

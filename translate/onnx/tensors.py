@@ -60,13 +60,24 @@ def array_from(tensor: TensorProto | SparseTensorProto, model: Path | None) -> A
 class Weights(Mapping[str, Array]):
     """The initializers of a graph. Each is read when it is first used."""
 
-    def __init__(self, body: GraphProto, model: Path | None) -> None:
+    def __init__(
+        self, body: GraphProto, model: Path | None, read: Mapping[str, Array] | None = None
+    ) -> None:
         self._tensors: dict[str, TensorProto | SparseTensorProto] = {
             **{tensor.name: tensor for tensor in body.initializer},
             **{tensor.values.name: tensor for tensor in body.sparse_initializer},
         }
         self._model = model
-        self._arrays: dict[str, Array] = {}
+        self._arrays: dict[str, Array] = dict(read or {})
+
+    def take_embedded(self) -> dict[str, Array]:
+        """Reads the initializers that hold their bytes themselves, and clears those bytes."""
+        for name, tensor in self._tensors.items():
+            dense = isinstance(tensor, TensorProto) and tensor.data_type in DTYPES
+            if dense and tensor.HasField("raw_data"):
+                self._arrays[name] = self[name]
+                tensor.ClearField("raw_data")
+        return self._arrays
 
     def __getitem__(self, name: str) -> Array:
         tensor = self._tensors[name]

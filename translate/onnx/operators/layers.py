@@ -1,7 +1,7 @@
 """Matrix products, normalisations and activations that span an axis."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -91,7 +91,11 @@ def _hardmax(x: Value, axis: int) -> Value:
     return graph.as_dtype(graph.equal(places, graph.arg_reduce(x, axis, "max")), dtype_of(x))
 
 
-_ALONG_AXIS = {"Softmax": graph.softmax, "LogSoftmax": _log_softmax, "Hardmax": _hardmax}
+_ALONG_AXIS: dict[str, Callable[[Value, int], Value]] = {
+    "Softmax": graph.softmax,
+    "LogSoftmax": _log_softmax,
+    "Hardmax": _hardmax,
+}
 
 
 @importer(*_ALONG_AXIS)

@@ -51,7 +51,7 @@ class _Axis:
         """The index that each element of the window meets at each position."""
         require_foldable((self.window, self.positions(ceil_mode)), np.int64)
         starts = counting(self.positions(ceil_mode)) * self.stride - self.low
-        return np.add.outer(counting(self.window) * self.dilation, starts)
+        return common.along(0, 2, counting(self.window) * self.dilation) + starts
 
 
 def _halves(padding: int, auto_pad: str) -> tuple[int, int]:
@@ -87,7 +87,7 @@ def _axes(
     return axes
 
 
-def _sliding(axes: list[_Axis], ceil_mode: bool = False) -> dict[str, list[int]]:
+def _sliding(axes: list[_Axis], ceil_mode: bool = False) -> dict[str, Any]:
     return {
         "strides": [axis.stride for axis in axes],
         "dilations": [axis.dilation for axis in axes],
@@ -145,7 +145,7 @@ def conv_transpose(
     return graph.conv_transpose(x, weight, bias, groups=group, **sliding)
 
 
-def _pool(x: Value, kind: str, axes: list[_Axis], ceil_mode: bool) -> Value:
+def _pool(x: Value, kind: Literal["max", "mean"], axes: list[_Axis], ceil_mode: bool) -> Value:
     return graph.pool(x, kind, [axis.window for axis in axes], **_sliding(axes, ceil_mode))
 
 
