@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from optpy import Pass, Value, apply_greedily, before, producer, walk
+from optpy import Pass, Value, apply_greedily, before, walk
 from optpy.arrays import Array, dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.dialects import graph
@@ -83,12 +83,12 @@ def _sharing_lhs(block: ir.Block) -> list[list[graph.MatMul]]:
 
 def _sharing_rhs(block: ir.Block) -> list[list[graph.MatMul]]:
     """In a group, all rows are there before the first matmul runs, so none depends on another."""
-    places = {op: place for place, op in enumerate(block)}
+    places = {result: place for place, op in enumerate(block) for result in op.results}
     groups: list[list[graph.MatMul]] = []
     latest: dict[tuple[Value, graph.Shape], list[graph.MatMul]] = {}
     for op in _candidates(block):
-        key, source = (op.rhs, shape_of(op.lhs)[:-2]), producer(op.lhs, ir.OpView)
-        if key not in latest or places.get(source, -1) >= places[latest[key][0]]:
+        key = (op.rhs, shape_of(op.lhs)[:-2])
+        if key not in latest or places.get(op.lhs, -1) >= places[latest[key][0].result]:
             latest[key] = []
             groups.append(latest[key])
         latest[key].append(op)
