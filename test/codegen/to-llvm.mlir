@@ -1,0 +1,25 @@
+// RUN: opt-py %s --split-input-file --verify-diagnostics=only-expected --codegen-to-branches | filecheck %s --check-prefix=BRANCHES
+// RUN: opt-py %s --split-input-file --verify-diagnostics --to-llvm | filecheck %s
+
+// BRANCHES: func.func @apply
+// BRANCHES-SAME: optpy.signature = {inputs = ["arg0", "arg1"], results = [], type = (memref<4xf64>, memref<4xf64>) -> (), written = array<i64: 1>}
+// BRANCHES: cf.cond_br
+
+// CHECK: llvm.func @apply
+// CHECK: llvm.call @erf
+func.func @apply(%in: memref<4xf64>, %out: memref<4xf64>) {
+  affine.for %i = 0 to 4 {
+    %x = affine.load %in[%i] : memref<4xf64>
+    %y = math.erf %x : f64
+    affine.store %y, %out[%i] : memref<4xf64>
+  }
+  return
+}
+
+// -----
+
+func.func @graph(%x: tensor<4xf32>) -> tensor<4xf32> {
+  // expected-error @+1 {{cannot lower 'graph.neg' to LLVM: run 'irgen' and 'codegen' first}}
+  %0 = "graph.neg"(%x) : (tensor<4xf32>) -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
