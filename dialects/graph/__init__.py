@@ -15,6 +15,8 @@ from optpy.dialects.graph.indexing import *
 from optpy.dialects.graph.layers import *
 from optpy.dialects.graph.movement import *
 from optpy.dialects.graph.reductions import *
+from optpy.dialects.graph.rows import *
+from optpy.dialects.graph.strided import *
 from optpy.dialects.graph.tuned import *
 from optpy.dialects.graph.unary import *
 from optpy.dialects.graph.windows import *

@@ -33,9 +33,16 @@ def _require_shapes(wanted: tuple[int, ...], **operands: Value) -> None:
         require(shape == wanted, f"needs a {name} of shape {list(wanted)}, not {list(shape)}")
 
 
-def _softmax(scores: Array, axis: int) -> Array:
+def softmax_along(scores: Array, axis: int) -> Array:
     powers = np.exp(scores - scores.max(axis, keepdims=True, initial=-np.inf))
     return np.asarray(powers / widened(powers).sum(axis, keepdims=True).astype(powers.dtype))
+
+
+def normalized(input: Array, scale: Array, bias: Array, epsilon: float) -> Array:
+    axes, wide = tuple(range(input.ndim - scale.ndim, input.ndim)), widened(input)
+    centred = wide - wide.sum(axes, keepdims=True) / scale.size
+    variance = (centred * centred).sum(axes, keepdims=True) / scale.size
+    return np.asarray(centred / np.sqrt(variance + epsilon) * scale + bias, input.dtype)
 
 
 class BatchNorm(HighLevel, name="batch_norm"):
@@ -83,10 +90,7 @@ class LayerNorm(HighLevel, name="layer_norm"):
         return result_type(shape, common_dtype(FLOATS, self.input, self.scale, self.bias))
 
     def evaluate(self, input: Array, scale: Array, bias: Array) -> Array:
-        axes, wide = tuple(range(self.axis, input.ndim)), widened(input)
-        centred = wide - wide.sum(axes, keepdims=True) / scale.size
-        variance = (centred * centred).sum(axes, keepdims=True) / scale.size
-        return np.asarray(centred / np.sqrt(variance + self.epsilon) * scale + bias, input.dtype)
+        return normalized(input, scale, bias, self.epsilon)
 
 
 class Softmax(HighLevel, name="softmax"):
@@ -101,7 +105,7 @@ class Softmax(HighLevel, name="softmax"):
         return result_type(shape, common_dtype(FLOATS, self.input))
 
     def evaluate(self, input: Array) -> Array:
-        return _softmax(input, self.axis)
+        return softmax_along(input, self.axis)
 
 
 class Gelu(HighLevel, name="gelu"):
@@ -145,7 +149,7 @@ class Attention(HighLevel, name="attention"):
 
     def evaluate(self, query: Array, key: Array, value: Array, mask: Array | None) -> Array:
         scores = widened(query) @ widened(key).mT * self.scale
-        weights = _softmax(scores if mask is None else scores + mask, -1)
+        weights = softmax_along(scores if mask is None else scores + mask, -1)
         return np.asarray(weights @ widened(value), query.dtype)
 
 

@@ -39,7 +39,7 @@ __all__ = [
 MAX_TILE_SIDE = 64
 
 
-def _single_precision(what: str, value: Value, rank: int | None = None) -> Shape:
+def single_precision(what: str, value: Value, rank: int | None = None) -> Shape:
     shape = shape_of(value)
     require(dtype_of(value) == np.float32, f"needs f32 elements in its {what}")
     require(0 not in shape, f"cannot take an empty {what}")
@@ -47,9 +47,9 @@ def _single_precision(what: str, value: Value, rank: int | None = None) -> Shape
     return shape
 
 
-def _finished_type(shape: Shape, epilogue: Expression, operands: Sequence[Value]) -> ir.Type:
+def finished_type(shape: Shape, epilogue: Expression, operands: Sequence[Value]) -> ir.Type:
     for operand in operands:
-        given = _single_precision("operand", operand)
+        given = single_precision("operand", operand)
         require(
             math.prod(given) in (shape[-1], math.prod(shape)),
             f"has an operand of shape {list(given)} for a result of shape {list(shape)}",
@@ -59,12 +59,12 @@ def _finished_type(shape: Shape, epilogue: Expression, operands: Sequence[Value]
     return result_type(shape, dtype)
 
 
-def _finish(sums: Array, epilogue: Expression, operands: Sequence[Array]) -> Array:
+def finished(sums: Array, epilogue: Expression, operands: Sequence[Array]) -> Array:
     rows = [array.reshape(-1, sums.shape[-1]) for array in (sums, *operands)]
     return np.broadcast_to(epilogue.evaluate(rows), rows[0].shape).reshape(sums.shape)
 
 
-def _require_tile(rows: int, columns: int, lanes: int) -> None:
+def require_tile(rows: int, columns: int, lanes: int) -> None:
     fits = lanes in (1, 2, 4, 8, 16) and columns % lanes == 0
     require(fits, f"cannot cut {columns} columns into vectors of {lanes} lanes")
     sides = (rows, columns // lanes)
@@ -106,8 +106,8 @@ def _windows(
 def _conv_shape(
     input: Value, weights: Value, channels: int, strides: Sequence[int], dilations: Sequence[int]
 ) -> Shape:
-    shape, rank = _single_precision("input", input), len(strides)
-    groups, panels, *window, depth, columns = _single_precision("weights", weights, rank + 4)
+    shape, rank = single_precision("input", input), len(strides)
+    groups, panels, *window, depth, columns = single_precision("weights", weights, rank + 4)
     fits = len(shape) > rank and shape[-1] == groups * depth
     require(fits, f"has weights for {groups * depth} channels, and an input of {list(shape)}")
     require(channels % groups == 0, f"cannot split {channels} channels into {groups} groups")
@@ -162,12 +162,12 @@ class PackedConv(Tuned, name="packed_conv"):
 
     def infer(self) -> ir.Type:
         shape = _conv_shape(self.input, self.weights, self.channels, self.strides, self.dilations)
-        _require_tile(self.rows, shape_of(self.weights)[-1], self.lanes)
-        return _finished_type(shape, self.epilogue, self.extras)
+        require_tile(self.rows, shape_of(self.weights)[-1], self.lanes)
+        return finished_type(shape, self.epilogue, self.extras)
 
     def evaluate(self, input: Array, extras: Sequence[Array], weights: Array) -> Array:
         sums = _convolve(input, weights, self.channels, self.strides, self.dilations)
-        return _finish(sums, self.epilogue, extras)
+        return finished(sums, self.epilogue, extras)
 
 
 class WinogradConv(Tuned, name="winograd_conv"):
@@ -196,8 +196,8 @@ class WinogradConv(Tuned, name="winograd_conv"):
         return (input[0], *_positions(padded, self.window, self.strides, (1, 1)), self.channels)
 
     def infer(self) -> ir.Type:
-        input = _single_precision("input", self.input, 4)
-        panels, *inner, columns = _single_precision("weights", self.weights, 5)
+        input = single_precision("input", self.input, 4)
+        panels, *inner, columns = single_precision("weights", self.weights, 5)
         shape = self._result_shape(input)
         require_lengths(2, patch=self.patch)
         possible = all(map(can_filter, self.patch, self.window, self.strides))
@@ -205,8 +205,8 @@ class WinogradConv(Tuned, name="winograd_conv"):
         wanted = [*(axis.products for axis in self.filterings()), input[-1]]
         require(inner == wanted, f"needs weights with the inner sizes {wanted}, not {inner}")
         _require_panels(panels, columns, self.channels)
-        _require_tile(self.rows, columns, self.lanes)
-        return _finished_type(shape, self.epilogue, self.extras)
+        require_tile(self.rows, columns, self.lanes)
+        return finished_type(shape, self.epilogue, self.extras)
 
     def evaluate(self, input: Array, extras: Sequence[Array], weights: Array) -> Array:
         batch, height, width, channels = self._result_shape(input.shape)
@@ -227,7 +227,7 @@ class WinogradConv(Tuned, name="winograd_conv"):
         sums = transform(down.output, across.output, (spectra @ filters)[..., :channels])
         sums = sums.reshape(*self.patch, *grid, channels).transpose(2, 3, 0, 4, 1, 5)
         sums = sums.reshape(batch, grid[1] * self.patch[0], -1, channels)[:, :height, :width]
-        return _finish(sums, self.epilogue, extras)
+        return finished(sums, self.epilogue, extras)
 
 
 class Depthwise(Tuned, name="depthwise"):
@@ -246,17 +246,17 @@ class Depthwise(Tuned, name="depthwise"):
     high: Sequence[int]
 
     def infer(self) -> ir.Type:
-        _require_tile(1, self.lanes, self.lanes)
-        return self._swept_type(_single_precision("input", self.input, 4))
+        require_tile(1, self.lanes, self.lanes)
+        return self._swept_type(single_precision("input", self.input, 4))
 
     def _swept_type(self, input: Shape) -> ir.Type:
         padded = _padded_sizes(input, self.low, self.high)
         positions = _positions(padded, self.window, self.strides, self.dilations)
         if self.taps is not None:
-            given, wanted = _single_precision("taps", self.taps), (*self.window, input[-1])
+            given, wanted = single_precision("taps", self.taps), (*self.window, input[-1])
             require(given == wanted, f"needs taps of shape {list(wanted)}, not {list(given)}")
             require(self.kind == "sum", "can weight only a sum")
-        return _finished_type((input[0], *positions, input[-1]), self.epilogue, self.extras)
+        return finished_type((input[0], *positions, input[-1]), self.epilogue, self.extras)
 
     def evaluate(self, input: Array, extras: Sequence[Array], taps: Array | None) -> Array:
         combine, fill = (np.maximum, -np.inf) if self.kind == "max" else (np.add, 0)
@@ -267,7 +267,7 @@ class Depthwise(Tuned, name="depthwise"):
         for y, x in np.ndindex(*self.window):
             met = windows[..., y, x, :]
             combine(total, met if taps is None else met * taps[y, x], out=total)
-        return _finish(total, self.epilogue, extras)
+        return finished(total, self.epilogue, extras)
 
 
 class ConvDepthwise(Depthwise, name="conv_depthwise"):
@@ -285,13 +285,13 @@ class ConvDepthwise(Depthwise, name="conv_depthwise"):
     rows: int
 
     def infer(self) -> ir.Type:
-        _single_precision("input", self.input, 4)
+        single_precision("input", self.input, 4)
         geometry = self.channels, self.conv_strides, self.conv_dilations
         between = _conv_shape(self.input, self.weights, *geometry)
         groups, *_, columns = shape_of(self.weights)
         require(groups == 1 and len(self.conv_strides) == 2, "needs an ungrouped 2-d convolution")
-        _require_tile(self.rows, columns, self.lanes)
-        _finished_type(between, self.conv_epilogue, self.conv_extras)
+        require_tile(self.rows, columns, self.lanes)
+        finished_type(between, self.conv_epilogue, self.conv_extras)
         return self._swept_type(between)
 
     def evaluate(  # type: ignore[override]
@@ -303,7 +303,7 @@ class ConvDepthwise(Depthwise, name="conv_depthwise"):
         conv_extras: Sequence[Array],
     ) -> Array:
         sums = _convolve(input, weights, self.channels, self.conv_strides, self.conv_dilations)
-        between = _finish(sums, self.conv_epilogue, conv_extras)
+        between = finished(sums, self.conv_epilogue, conv_extras)
         return Depthwise.evaluate(self, between, extras, taps)
 
 

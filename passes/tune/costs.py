@@ -57,6 +57,12 @@ def _tile_cycles(rows: int, tile: Tile, depth: int, target: Target) -> float:
     return depth * step + sums + 8
 
 
+def _line_cycles(width: int, tile: Tile, depth: int, target: Target) -> float:
+    split = Split(width, tile.rows)
+    counts = {split.size: split.long_parts, split.size - 1: split.parts - split.long_parts}
+    return sum(n * _tile_cycles(rows, tile, depth, target) for rows, n in counts.items())
+
+
 def _overlapped(compute: float, weight_bytes: int) -> float:
     """Prefetching hides most of the shorter of computing and fetching the weights."""
     return float((compute**3 + (weight_bytes / MEMORY_BYTES_PER_CYCLE) ** 3) ** (1 / 3))
@@ -66,13 +72,23 @@ def _overlapped(compute: float, weight_bytes: int) -> float:
 def plan_product(shape: Product, target: Target) -> Plan:
     def plan(tile: Tile) -> Plan:
         split, panels = Split(shape.width, tile.rows), ceil_div(shape.channels, tile.columns)
-        counts = {split.size: split.long_parts, split.size - 1: split.parts - split.long_parts}
-        line = sum(n * _tile_cycles(rows, tile, shape.depth, target) for rows, n in counts.items())
+        line = _line_cycles(shape.width, tile, shape.depth, target)
         ragged = split.parts * tile.rows * tile.vectors * (shape.channels % tile.columns != 0)
         weight_bytes = 4 * shape.depth * panels * tile.columns
         return Plan(_overlapped(shape.lines * panels * (line + ragged), weight_bytes), tile)
 
     return min(map(plan, _tiles(target, shape.depth)), key=lambda plan: plan.cycles)
+
+
+def plan_attention(queries: int, keys: int, depth: int, width: int, target: Target) -> Plan:
+    """For one head, with a query in each column. There are at least as many queries as lanes."""
+
+    def plan(tile: Tile) -> Plan:
+        panel = _line_cycles(keys, tile, depth, target) + _line_cycles(width, tile, keys, target)
+        return Plan(ceil_div(queries, tile.columns) * panel, tile)
+
+    tiles = (tile for tile in _tiles(target, 0) if tile.columns <= queries)
+    return min(map(plan, tiles), key=lambda plan: plan.cycles)
 
 
 def plan_direct(output: Sequence[int], window: Sequence[int], depth: int, target: Target) -> Plan:

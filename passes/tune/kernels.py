@@ -1,5 +1,11 @@
 """Registers the kernels of the tuned ops."""
 
-from optpy.passes.tune import conv_kernel, depthwise_kernel, winograd_kernel
+from optpy.passes.tune import (
+    conv_kernel,
+    depthwise_kernel,
+    row_kernels,
+    strided_kernels,
+    winograd_kernel,
+)
 
-__all__ = ["conv_kernel", "depthwise_kernel", "winograd_kernel"]
+__all__ = ["conv_kernel", "depthwise_kernel", "row_kernels", "strided_kernels", "winograd_kernel"]

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from optpy import Error, NamedPipeline
-from optpy.passes.tune import convolutions, fusion, layout, matmuls
+from optpy.passes.tune import convolutions, fusion, layout, matmuls, rows, strided
 
-__all__ = ["GraphTune", "convolutions", "fusion", "layout", "matmuls"]
+__all__ = ["GraphTune", "convolutions", "fusion", "layout", "matmuls", "rows", "strided"]
 
 STEPS = (
     # The special forms of convolution choose first, and packing takes what they leave.
@@ -13,7 +13,11 @@ STEPS = (
     "graph-space-to-depth",
     "graph-winograd",
     "graph-pack-convs",
+    # What attention leaves to its lowering becomes softmax and products.
+    "graph-fuse-attention",
+    "graph-fuse-rows",
     "graph-pack-matmuls",
+    "graph-tile-matmuls",
     "graph-fast-gelu",
     # Each convolution is now between two transposes, which meet and cancel.
     "graph-sink-transposes",
