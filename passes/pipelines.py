@@ -62,6 +62,7 @@ def lower(
     module.verify()
     pipeline = Pipeline(",".join(stages(level_of(module), to, cpu)))
     pipeline.run(module, instruments, verify_each=bool(instruments))
+    module.verify()
 
 
 class Compile(NamedPipeline, name="compile"):

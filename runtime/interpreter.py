@@ -14,9 +14,9 @@ from optpy.dialects import low
 from optpy.errors import blame
 from optpy.passes.codegen.entry import ports_of
 from optpy.passes.codegen.interface import PlainInterface
+from optpy.passes.entry import find_entry, functions_of
 from optpy.passes.low.buffers import Buffers
 from optpy.passes.low.plan import arena_offsets
-from optpy.runtime.entry import find_entry, functions_of
 from optpy.runtime.inputs import accept
 
 # Gets each op that computes something, with its results. Their memory may be reused afterwards.

@@ -15,12 +15,12 @@ from optpy.arrays import Array
 from optpy.errors import Error
 from optpy.module import Module, load
 from optpy.passes.codegen.interface import MODEL_INTERFACE, Port
+from optpy.passes.entry import find_entry
 from optpy.passes.pipelines import lower
 from optpy.pipeline import Instrument
 from optpy.runtime.compiled_function import CompiledFunction
 from optpy.runtime.compiled_model import CompiledModel
 from optpy.runtime.engine import check_target
-from optpy.runtime.entry import find_entry
 from optpy.runtime.inputs import as_array
 from optpy.runtime.interpreter import Interpreter
 from optpy.runtime.profile import Timing, interpreted_timings
