@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from optpy.bindings import ir
 from optpy.locations import layer_names, parts
@@ -59,7 +59,11 @@ class Diagnostic(NamedTuple):
         layer = f"layer '{self.layers[0]}': " if self.layers and not placed else ""
         lines = [f"{where}{self.severity}: {layer}{self.message}"]
         lines += self.position.excerpt() if self.position else []
-        return "\n".join([*lines, *map(str, self.notes)])
+        for note in self.notes:
+            if self.position and note.position == self.position:  # the line is already shown
+                note = note._replace(position=self.position._replace(text=None))
+            lines.append(str(note))
+        return "\n".join(lines)
 
 
 class Error(Exception):
@@ -71,7 +75,7 @@ class Error(Exception):
         self.diagnostics = [Diagnostic.at(at, message)._replace(notes=extra)]
 
     @classmethod
-    def of(cls, diagnostics: Iterable[Diagnostic]) -> "Error":
+    def of(cls, diagnostics: Iterable[Diagnostic]) -> Self:
         error = cls()
         error.diagnostics = list(diagnostics)
         return error
@@ -81,7 +85,7 @@ class Error(Exception):
         """The first diagnostic's words, without its place."""
         return self.diagnostics[0].message
 
-    def note(self, message: str, at: Any = None) -> "Error":
+    def note(self, message: str, at: Any = None) -> Self:
         """Adds a note to the last diagnostic."""
         last = self.diagnostics[-1]
         added = Diagnostic.at(at, message, "note")
@@ -98,8 +102,11 @@ def require(condition: object, message: str) -> None:
         raise Error(message)
 
 
-def blame(exception: Exception, culprit: str, at: Any = None) -> Error:
-    """The `Error` to report when `culprit` (such as "rule 'fold'") raised `exception` on `at`."""
+def blame(exception: BaseException, culprit: str, at: Any = None) -> Error:
+    """The `Error` to report when `culprit` (such as "rule 'fold'") raised `exception` on `at`.
+
+    An `Error` comes back itself, placed. Any other exception becomes the new error's cause.
+    """
     if isinstance(exception, Error):
         first = exception.diagnostics[0]
         if first.position is None and not first.layers:

@@ -88,7 +88,7 @@ class Op(_Declared):
             with np.errstate(all="ignore"):
                 value = self.evaluate(*self.schema.operand_group.split(self, arrays))
         except Exception as exception:
-            raise blame(exception, f"evaluating '{self.name}'", self) from exception.__cause__
+            raise blame(exception, f"evaluating '{self.name}'", self)  # noqa: B904
         several = self.schema.result_group.flexible or len(self.results) != 1
         return [np.asarray(item) for item in (value or () if several else [value])]
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from optpy.bindings import ir
 from optpy.define.dialect import Dialect
 from optpy.define.schema import types_of
-from optpy.errors import Diagnostic, Error
+from optpy.errors import Diagnostic, Error, blame
 from optpy.rewriting.drivers import RewritePass, apply_greedily
 from optpy.rewriting.editing import walk
 from optpy.rewriting.rules import Rule
@@ -88,7 +88,10 @@ def convert(
     with root.context, root.operation.location:
         if convert_type:
             for op in walk(root):
-                _retype(op, converted, allowed(op))
+                try:
+                    _retype(op, converted, allowed(op))
+                except Exception as exception:
+                    raise blame(exception, "the type conversion", op)  # noqa: B904
         changed = apply_greedily(root, map(guarded, rules), hits)
         left = [op for op in walk(root)[1:] if not allowed(op)]
         # An op that still waits for its operands is only a consequence.

@@ -30,6 +30,8 @@ def program_for(page):
             lines.append(f"optpy.parse({code!r})")
         # .ci/run and .ci/check-install run the commands that install.
         elif language == "sh" and "pip install" not in code:
+            # `bash -e` would accept a negated command whatever its status.
+            code = re.sub(r"(?m)^! (.*)", r"status=0; \1 || status=$?; test $status = 1", code)
             lines.append(f"subprocess.run(['bash', '-eo', 'pipefail', '-c', {code!r}], check=True)")
         else:
             assert language in ("text", "sh", "toml", "mermaid"), f"unknown block '{language}'"
