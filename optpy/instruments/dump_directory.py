@@ -12,6 +12,7 @@ from typing import Unpack
 import numpy as np
 
 from optpy.errors import Error
+from optpy.formats import Format
 from optpy.instruments import names
 from optpy.instruments.dump_index import (
     SUFFIX,
@@ -24,6 +25,7 @@ from optpy.instruments.dump_index import (
 )
 from optpy.instruments.printing import Printer, Selection, When, banner
 from optpy.instruments.reproducer import PIPELINE_COMMENT
+from optpy.mlir_formats import Text
 from optpy.module import Module
 from optpy.output import whole_file, writing
 from optpy.pipeline import Execution, Run
@@ -94,9 +96,12 @@ class DumpDirectory(Printer):
     def finish(self, run: Run, error: BaseException | None) -> None:
         if error is not None:
             self.index.error = str(error) or type(error).__name__
-        with suppress(Error if error else ()):  # a full disk is reported once
+        try:
             self._update()
             self._remove_unused_constants()
+        except Error:
+            if error is None:  # a full disk is reported once
+                raise
         super().finish(run, error)
 
     def show_input(self, run: Run) -> None:
@@ -106,11 +111,12 @@ class DumpDirectory(Printer):
             self.index.inputs[-1].file = name
 
     def show(self, execution: Execution, when: When) -> None:
-        heading = self.banner(execution, when)
-        content = self._content(execution.run, self.subject(execution), heading, execution.replay)
-        with self._new_file(self._name(execution, when, self.format.extension), content) as name:
+        heading, snapshot = self.banner(execution, when), self.subject(execution)
+        content = self._content(execution.run, snapshot, heading, execution.replay)
+        name = self._name(execution, when, self._format_for(snapshot).extension)
+        with self._new_file(name, content) as name:
             self.index.executions[-1].files[when] = name
-        if when == "before" and self.format.name == "mlir":
+        if when == "before" and self.format.name in ("mlir", "script"):
             execution.saved_input = self.directory / name
 
     def show_diff(self, execution: Execution, diff: str) -> None:
@@ -126,10 +132,15 @@ class DumpDirectory(Printer):
 
     def _content(self, run: Run, snapshot: Snapshot, heading: str, pipeline: str) -> bytes:
         self._store_constants(run, snapshot)
-        content = snapshot.standalone(self.format, self.printing)
-        if self.format.name != "mlir" and snapshot.valid:
-            return content
-        return f"{heading}{PIPELINE_COMMENT}{' '.join(pipeline.splitlines())}\n".encode() + content
+        format = self._format_for(snapshot)
+        lines = [heading.rstrip(), PIPELINE_COMMENT + " ".join(pipeline.splitlines())]
+        lead = "" if format.comment == "//" else f"{format.comment} "
+        header = "".join(f"{lead}{line}\n" for line in lines) if format.comment else ""
+        return header.encode() + snapshot.standalone(format, self.printing)
+
+    def _format_for(self, snapshot: Snapshot) -> Format:
+        """Invalid IR cannot be read back, so it is never written in a binary format."""
+        return Text() if self.format.binary and not snapshot.valid else self.format
 
     def _store_constants(self, run: Run, snapshot: Snapshot) -> None:
         store = run.module.context.constants

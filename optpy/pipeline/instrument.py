@@ -2,13 +2,13 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from optpy.bindings import ir
 from optpy.errors import Error
 from optpy.module import Module
+from optpy.pipeline.ops import symbol_of
 from optpy.pipeline.snapshot import Snapshot, Snapshots
-from optpy.pipeline.text import nested
 from optpy.pipeline.tree import Nest, Step
 
 
@@ -28,8 +28,19 @@ class Run:
         return self.snapshots.of(self.module.operation)
 
 
+class Place(NamedTuple):
+    """An op that passes run on. `path` leads down to it, and `anchors` names each op on the way."""
+
+    path: tuple[ir.Operation, ...]
+    anchors: tuple[str, ...]
+    symbol: str = ""  # of a nested op that has one
+
+    def within(self, op: ir.Operation, name: str) -> "Place":
+        return Place((*self.path, op), (*self.anchors, name), symbol_of(op))
+
+
 class Execution:
-    """One pass on one op. `path` leads from the top-level op down to that op."""
+    """One pass on one op."""
 
     seconds = 0.0
     skipped = False
@@ -38,13 +49,12 @@ class Execution:
     saved_input: Path | None = None  # a file on which `--run-reproducer` repeats this execution
     _before: Snapshot | None = None
 
-    def __init__(self, run: Run, step: Step, path: tuple[ir.Operation, ...], symbol: str) -> None:
+    def __init__(self, run: Run, step: Step, place: Place) -> None:
         self.run = run
         self.number = run.count
         self.step = step
-        self.path = path
-        self.op = path[-1]
-        self.symbol = symbol  # of a nested op that has one, else ""
+        self.path, self.anchors, self.symbol = place
+        self.op = self.path[-1]
         self.notes: dict[str, Any] = {}  # plain JSON data, which a dump directory's index keeps
 
     @property
@@ -60,12 +70,12 @@ class Execution:
     @property
     def target(self) -> str:
         """The op, for messages: `func.func @main`."""
-        return f"{self.op.name} @{self.symbol}" if self.symbol else str(self.op.name)
+        return f"{self.anchors[-1]} @{self.symbol}" if self.symbol else self.anchors[-1]
 
     @property
     def replay(self) -> str:
         """The pipeline that repeats this execution on `before.text`."""
-        return nested([op.name for op in self.path], str(self.step))
+        return f"{'('.join(self.anchors)}({self.step.text}{')' * len(self.anchors)}"
 
     def __str__(self) -> str:
         return f"pass '{self.step.name}' (number {self.number}) on {self.target}"
@@ -100,6 +110,9 @@ class Instrument:
 
     def failed(self, execution: Execution) -> None:
         """The pass failed or left invalid IR: `execution.error` says how."""
+
+    def review(self, run: Run) -> None:
+        """After the last pass has succeeded. An `Error` raised here still fails the run."""
 
     def finish(self, run: Run, error: BaseException | None) -> None:
         """After the last pass, or when `error` ends the run."""

@@ -10,13 +10,11 @@ from optpy.bindings import PassManager, ir
 from optpy.context import verify
 from optpy.errors import Error, blame
 from optpy.pass_types import Pass, around_native
-from optpy.pipeline.instrument import Execution, Instrument, Run
-from optpy.pipeline.ops import children, complaint, symbol_of
+from optpy.pipeline.instrument import Execution, Instrument, Place, Run
+from optpy.pipeline.ops import children, complaint
 from optpy.pipeline.standalone import CONTEXT_MARK
 from optpy.pipeline.text import nested
 from optpy.pipeline.tree import ANY, MODULE, Nest, Node, Step, trailing_nests
-
-Path = tuple[ir.Operation, ...]
 
 
 class PassFailure(Error):
@@ -54,7 +52,7 @@ class Runner:
             for instrument in self._instruments:
                 _call(instrument.start, run)
                 started.push(self._finisher(instrument))
-            self._run_nest(run.pipeline, (root,))
+            self._run_nest(run.pipeline, Place((root,), (root.name,)))
             self._context.constants.collect(root, always=bool(run.pipeline.children))
 
     def _finisher(self, instrument: Instrument) -> Callable[[Any, Any, Any], None]:
@@ -73,29 +71,31 @@ class Runner:
         except Error as error:
             raise PassFailure.of(error.diagnostics) from None
 
-    def _run_nest(self, nest: Nest, path: Path) -> None:
-        op = path[-1]
-        symbol = symbol_of(op) if len(path) > 1 else ""
+    def _run_nest(self, nest: Nest, place: Place) -> None:
         if nest not in self._groups:
             self._groups[nest] = _grouped(nest.children)
         for group in self._groups[nest]:
             if isinstance(group, Step):
                 self._run.count += 1
-                self._execute(Execution(self._run, group, path, symbol))
+                self._execute(Execution(self._run, group, place))
             else:
-                self._run_within(group, path)
-            if len(path) == 1:
-                self._context.constants.collect(op)
+                self._run_within(group, place)
+            if len(place.path) == 1:
+                self._context.constants.collect(place.path[0])
 
-    def _run_within(self, nests: list[Nest], path: Path) -> None:
-        """Runs each nest on its ops directly within the last of `path`. A failure spares the rest."""
+    def _run_within(self, nests: list[Nest], place: Place) -> None:
+        """Runs each nest on its ops within `place`, going on after a failure."""
+        by_anchor = {nest.anchor: nest for nest in nests}
         failures: list[PassFailure] = []
         self._run.snapshots.surroundings.forget()
-        for child in list(children(path[-1])):
-            nest = next((nest for nest in nests if self._matches(nest, child)), None)
+        for child in children(place.path[-1]):
+            name = child.name
+            nest = by_anchor.get(name)
+            if ANY in by_anchor:
+                nest = by_anchor[ANY] if self._fits_any(by_anchor[ANY], child) else None
             if nest and CONTEXT_MARK not in child.attributes:
                 try:
-                    self._run_nest(nest, (*path, child))
+                    self._run_nest(nest, place.within(child, name))
                 except PassFailure as failure:
                     failures.append(failure)
         self._run.snapshots.surroundings.forget()
@@ -105,15 +105,13 @@ class Runner:
         if self._run.verify_each:
             try:
                 with self._context.reporting():
-                    self._shallow_verifier.run(path[-1])
+                    self._shallow_verifier.run(place.path[-1])
             except Error as error:
                 passes = ",".join(map(str, nests))
                 error.note(f"'{passes}' left invalid IR around the ops that it ran on")
                 raise PassFailure.of(error.diagnostics) from None
 
-    def _matches(self, nest: Nest, op: ir.Operation) -> bool:
-        if nest.anchor != ANY:
-            return bool(nest.anchor == op.name)
+    def _fits_any(self, nest: Nest, op: ir.Operation) -> bool:
         if (nest, op.name) not in self._fits:
             self._fits[nest, op.name] = self._can_run_on(nest, op)
         return self._fits[nest, op.name]
@@ -131,8 +129,8 @@ class Runner:
         return True
 
     def _execute(self, execution: Execution) -> None:
-        wanted = [_call(hook, execution) for hook in self._should_run]
-        if False in wanted and not execution.step.required:
+        refused = self._should_run and False in [_call(ask, execution) for ask in self._should_run]
+        if refused and not execution.step.required:
             execution.skipped, execution.changed = True, False
             for hook in self._skipped:
                 _call(hook, execution)
@@ -182,7 +180,8 @@ class Runner:
         except BrokenPipeError:
             raise
         except (Exception, SystemExit) as exception:
-            raise blame(exception, f"pass '{step.name}'", location)  # type: ignore[arg-type]  # noqa: B904
+            error = blame(exception, f"pass '{step.name}'", location)
+            raise error from error.__cause__
         if touched and self._run.verify_each:
             verify(op)
 

@@ -4,6 +4,7 @@ import re
 from itertools import islice
 
 from optpy.bindings import ir
+from optpy.pipeline.ops import children
 
 # On the ops that are there only to be referred to. No pass runs on them, so a replay is exact.
 CONTEXT_MARK = "optpy.context"
@@ -20,11 +21,16 @@ def enclosing_unit(op: ir.Operation, root: ir.Operation) -> ir.Operation:
     unit = op
     while op != root:
         parent = op.parent
-        can_be_cut = not (op.operands or op.results or parent.operands or parent.results)
-        if not (can_be_cut and len(parent.regions) == 1 and parent.has_trait(ir.NoTerminatorTrait)) or (unit == op and len(list(islice(op.block, 2))) == 1):
+        is_alone = unit == op and len(list(islice(op.block, 2))) == 1
+        if is_alone or not _can_be_cut(op, parent):
             unit = parent
         op = parent
     return unit
+
+
+def _can_be_cut(op: ir.Operation, parent: ir.Operation) -> bool:
+    has_values = op.operands or op.results or parent.operands or parent.results
+    return not has_values and len(parent.regions) == 1 and parent.has_trait(ir.NoTerminatorTrait)
 
 
 class Surroundings:
@@ -39,7 +45,7 @@ class Surroundings:
 
     def used_by(self, op: ir.Operation, text: bytes) -> set[bytes]:
         """The symbols beside `op` and beside its parents that `text` names."""
-        names = {quoted or bare for quoted, bare in _REFERENCE.findall(text)}
+        names = symbols_in(text)
         used: set[bytes] = set()
         while op != self._root:
             table = self._table(op.parent)
@@ -54,7 +60,7 @@ class Surroundings:
             parent, table = op.parent, self._table(op.parent)
             shell = _without_body(parent, _attributes(parent))
             place = ir.InsertionPoint(shell.regions[0].blocks.append())
-            own = table.get(_key(op), (0, op))[0]
+            own = table.get(symbol_key(op), (0, op))[0]
             members = {own: copy}
             for position, other in (table[name] for name in symbols if name in table):
                 if other != op:
@@ -67,13 +73,18 @@ class Surroundings:
     def _table(self, parent: ir.Operation) -> _Table:
         table = next((table for owner, table in self._tables if owner == parent), None)
         if table is None:
-            ops = enumerate((child.operation for child in parent.regions[0].blocks[0]), start=1)
-            table = {key: (at, op) for at, op in ops if (key := _key(op))}
+            ops = enumerate(children(parent), start=1)
+            table = {key: (at, op) for at, op in ops if (key := symbol_key(op))}
             self._tables.append((parent, table))
         return table
 
 
-def _key(op: ir.Operation) -> bytes:
+def symbols_in(text: bytes) -> set[bytes]:
+    """The symbols that printed IR names, as `symbol_key` spells them."""
+    return {quoted or bare for quoted, bare in _REFERENCE.findall(text)}
+
+
+def symbol_key(op: ir.Operation) -> bytes:
     """The symbol's name, escaped as it is printed."""
     name = op.attributes.get("sym_name")
     return str(name)[1:-1].encode() if isinstance(name, ir.StringAttr) else b""
