@@ -59,4 +59,6 @@ from .rewriting.editing import (
     walk as walk,
 )
 from .rewriting.rules import ERASE as ERASE, MODIFIED as MODIFIED, Rule as Rule, rule as rule
+from .runtime.check.failure import CheckFailure as CheckFailure
+from .runtime.check.instrument import CheckEach as CheckEach
 from .runtime.program import Program as Program, compile as compile

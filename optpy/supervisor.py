@@ -24,6 +24,8 @@ T = TypeVar("T")
 # Where the two records start on the board, and the room that each has.
 _ACTIVITY, _WILL, _ROOM = 0, 1 << 18, 1 << 18
 _PR_SET_PDEATHSIG = 1
+# In the name of a thread that holds no lock while it sleeps, and that a child does not count on.
+FORK_SAFE = "optpy-helper"
 
 _board: mmap.mmap | None = None
 _will: dict[str, str | None] = {}
@@ -49,7 +51,8 @@ def supervised(function: Callable[..., T], *args: Any, timeout: float | None = N
     sys.stdout.flush()
     sys.stderr.flush()
     threading = sys.modules.get("threading")
-    can_fork = sys.platform == "linux" and (threading is None or threading.active_count() == 1)
+    threads = threading.enumerate() if threading else []
+    can_fork = sys.platform == "linux" and sum(FORK_SAFE not in t.name for t in threads) <= 1
     start = _fork if can_fork and os.environ.get("OPTPY_START_METHOD") != "spawn" else _spawn
     failed, value = pickle.loads(start(partial(function, *args), timeout))
     if failed:
@@ -61,6 +64,13 @@ def supervised(function: Callable[..., T], *args: Any, timeout: float | None = N
 def doing(activity: str, advice: str = "") -> None:
     """Names what a crash from now on is blamed on, and what the user can do about it."""
     _post(_ACTIVITY, (activity[:4096], advice[: _ROOM // 8]))
+
+
+def silence() -> None:
+    """Discards all that this child writes to stdout and stderr from now on, native code included."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 1)
+    os.dup2(nowhere, 2)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from functools import cache
 from queue import SimpleQueue
 
 from optpy.errors import Error
+from optpy.supervisor import FORK_SAFE
 
 Job = Callable[[int], None]
 
@@ -49,7 +50,7 @@ def wake(helpers: int, job: Job) -> None:
             while len(_queues) < helpers:
                 queue: SimpleQueue[Job] = SimpleQueue()
                 number = len(_queues) + 1
-                name = f"optpy-helper-{number}"
+                name = f"{FORK_SAFE}-{number}"
                 threading.Thread(
                     target=_serve, args=(queue, number), name=name, daemon=True
                 ).start()

@@ -23,6 +23,9 @@ from optpy.supervisor import doing
 
 _HIDDEN = {"errors": ("warning", "remark"), "warnings": ("remark",)}
 
+# The process ends faster than a large module is freed, so the last one never is.
+_latest: list[Module] = []
+
 
 class _Reported(Exception):
     """The run failed and has said why. Raising this keeps the output file as it was."""
@@ -42,7 +45,8 @@ def opt(arguments: list[str]) -> int:
     if flags.print_pipeline_passes:
         print(session.pipeline_for(MODULE))
         return 0
-    with flags.watching() as instruments:
+    checkers = flags.checkers(flags.mlir_pass_pipeline_crash_reproducer)
+    with flags.watching(*checkers) as instruments:
         try:
             session.run(instruments)
         except _Reported:
@@ -139,6 +143,7 @@ class Session:
         except Error as error:
             report(*error.diagnostics)
             return False
+        _latest[:] = [module]
         pipeline = pipeline or self.pipeline_for(module.operation.name)
         self._describe(pipeline, module, verify_each)
         try:

@@ -2,6 +2,7 @@
 
 from fnmatch import fnmatchcase
 
+from optpy.driver.check_flags import CheckFlags
 from optpy.driver.flags import Flags, choice, integer, switch, value, word
 from optpy.driver.groups import DimensionFlags, WatchFlags
 from optpy.driver.split import DEFAULT_MARKER
@@ -81,7 +82,7 @@ class DiagnosticFlags(Flags):
     mlir_print_op_on_diagnostic = switch("Show the op in a note, unless =false.", default=True)
 
 
-class OptFlags(FileFlags, DimensionFlags, PipelineFlags, DiagnosticFlags, WatchFlags):
+class OptFlags(FileFlags, DimensionFlags, PipelineFlags, DiagnosticFlags, CheckFlags, WatchFlags):
     usage = "[INPUT] [-o OUT] [--pass-pipeline=TEXT | --PASS[=OPTIONS]...] [FLAGS]"
     takes_passes = True
 

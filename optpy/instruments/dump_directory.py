@@ -97,6 +97,8 @@ class DumpDirectory(Printer):
         if error is not None:
             self.index.error = str(error) or type(error).__name__
         try:
+            if any(record.notes for record in self.index.executions):
+                self._writer = IndexWriter(self.index)  # a note may come after its record
             self._update()
             self._remove_unused_constants()
         except Error:

@@ -53,6 +53,8 @@ class Runner:
                 _call(instrument.start, run)
                 started.push(self._finisher(instrument))
             self._run_nest(run.pipeline, Place((root,), (root.name,)))
+            for instrument in reversed(self._instruments):
+                _call(instrument.review, run)
             self._context.constants.collect(root, always=bool(run.pipeline.children))
 
     def _finisher(self, instrument: Instrument) -> Callable[[Any, Any, Any], None]:
