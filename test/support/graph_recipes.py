@@ -10,7 +10,7 @@ import numpy as np
 
 from optpy.arrays import dtype_of, element_type, shape_of
 from optpy.dialects import graph
-from optpy.dialects.graph import constant_like
+from optpy.dialects.graph import constant_like, tuned
 from optpy.dialects.graph.fused import parse_expression
 
 RECIPES = []
@@ -29,8 +29,10 @@ def recipe(weight):
     return register
 
 
-def _kinds(base):
-    return [kind for kind in graph.GRAPH.ops.values() if issubclass(kind, base)]
+def op_kinds(base):
+    """The ops of this kind that a model can hold, which those of graph-tune are not."""
+    kinds = graph.GRAPH.ops.values()
+    return [kind for kind in kinds if issubclass(kind, base) and kind.__module__ != tuned.__name__]
 
 
 def _axis(g, x):
@@ -43,7 +45,7 @@ def _either_order(g, build, a, b):
 
 @recipe(6)
 def unary(g):
-    kind = g.choose(_kinds(graph.Unary) + [graph.Relu, graph.Neg] * 4)
+    kind = g.choose(op_kinds(graph.Unary) + [graph.Relu, graph.Neg] * 4)
     x = g.pick(kind.kinds, exact=issubclass(kind, JUMPING), empty=True)
     y = kind(x).result
     return kind(y).result if g.chance(0.2) else y
@@ -51,7 +53,7 @@ def unary(g):
 
 @recipe(8)
 def binary(g):
-    kind = g.choose(_kinds(graph.Binary) + [graph.Add, graph.Mul, graph.Sub] * 2)
+    kind = g.choose(op_kinds(graph.Binary) + [graph.Add, graph.Mul, graph.Sub] * 2)
     exact = issubclass(kind, JUMPING)
     x = g.pick(kind.kinds, exact=exact, empty=True)
     dtype, shape = dtype_of(x), g.broadcastable(shape_of(x))
@@ -59,6 +61,7 @@ def binary(g):
         numbers = (
             [0.0, -0.0, 1, -1, 2, 3, 0.25, math.inf, -math.inf] if dtype.kind == "f" else [0, 1, -1]
         )
+        numbers = [number for number in numbers if g.special or math.isfinite(number)]
         y = graph.constant(np.broadcast_to(np.array(g.choose(numbers)).astype(dtype), shape))
     else:
         y = x if g.chance(0.1) else g.operand(shape, dtype, exact, tame=False, constant=0.5)

@@ -99,9 +99,9 @@ class Sample:
 class Draft:
     """A graph that is being built, and the means for recipes to get operands."""
 
-    def __init__(self, seed, block, dtypes):
+    def __init__(self, seed, block, dtypes, special):
         self.random = np.random.default_rng(seed)
-        self.block, self.dtypes = block, dtypes
+        self.block, self.dtypes, self.special = block, dtypes, special
         self.known = {}
         self.pool = []
 
@@ -128,7 +128,7 @@ class Draft:
             low, high = {"b": (0, 2), "u": (0, 9), "i": (-8, 9)}[dtype.kind]
             return np.asarray(self.random.integers(low, high, shape)).astype(dtype)
         array = np.asarray(self.random.standard_normal(shape))
-        if special:
+        if special and self.special:
             chosen = self.random.random(shape) < 0.3
             array = np.where(chosen, self.random.choice(SPECIAL, shape), array)
         return array.astype(dtype)
@@ -224,8 +224,10 @@ class Draft:
 
     def _is_trusted(self, value):
         known, array = self.known[value], self.known[value].array
-        if array.size > MOST_ELEMENTS or known.twins is None:
-            return array.size <= MOST_ELEMENTS
+        if array.size > MOST_ELEMENTS or not (self.special or known.tame):
+            return False
+        if known.twins is None:
+            return True
         if array.dtype.kind != "f":
             return False
         # What a function gives for an exact NaN or infinity does not depend on rounding.
@@ -236,12 +238,15 @@ class Draft:
         return Known(array).tame and known.drift <= limit * max(1, _magnitude(array))
 
 
-def random_graph(seed, steps=12, dtypes=DTYPES):
-    """A model that is made of `steps` recipes, with inputs for it and the outputs they give."""
+def random_graph(seed, steps=12, dtypes=DTYPES, special=True):
+    """A model that is made of `steps` recipes, with inputs for it and the outputs they give.
+
+    Without `special`, no value is NaN or infinite.
+    """
     module = optpy.Module.create(f"random{seed}")
     with module.building(), np.errstate(all="ignore"):
         main = func.FuncOp("main", ([], []))
-        draft = Draft(seed, main.add_entry_block(), [np.dtype(dtype) for dtype in dtypes])
+        draft = Draft(seed, main.add_entry_block(), [np.dtype(dtype) for dtype in dtypes], special)
         with ir.InsertionPoint(draft.block):
             for step in range(steps):
                 recipe = draft.choose(RECIPES)
