@@ -31,6 +31,7 @@ from .instruments.reproducer import Reproducer as Reproducer
 from .instruments.skipping import BisectLimit as BisectLimit, Disable as Disable
 from .module import Module as Module, emit as emit, load as load, parse as parse
 from .pass_types import NamedPipeline as NamedPipeline, Pass as Pass
+from .passes.codegen.generate import set_target as set_target
 from .passes.low.print_plan import PrintMemoryPlan as PrintMemoryPlan
 from .pipeline import (
     Execution as Execution,
@@ -62,3 +63,4 @@ from .rewriting.rules import ERASE as ERASE, MODIFIED as MODIFIED, Rule as Rule,
 from .runtime.check.failure import CheckFailure as CheckFailure
 from .runtime.check.instrument import CheckEach as CheckEach
 from .runtime.program import Program as Program, compile as compile
+from .translate.stages import DumpStages as DumpStages

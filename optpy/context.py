@@ -2,8 +2,7 @@
 
 import sys
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -79,21 +78,9 @@ class Context(ir.Context):  # type: ignore[misc]
     def enable_multithreading(self, enable: bool) -> None:
         """Does nothing: MLIR's threads deadlock on the first Python verifier that they call."""
 
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
+    def reporting(self) -> "_Reporting":
         """Turns a failure of MLIR within the block into an `Error` with its diagnostics."""
-        errors: list[Diagnostic] = []
-        self._gathered.append(errors)
-        try:
-            yield
-        except ir.MLIRError as failure:
-            error = Error.of(errors) if errors else Error(failure.message)
-            errors.clear()
-            raise error from None
-        finally:
-            self._gathered.pop()
-            for diagnostic in errors:
-                self.on_diagnostic(diagnostic)
+        return _Reporting(self)
 
     def _receive(self, native: ir.Diagnostic) -> bool:
         diagnostic = _snapshot(native)
@@ -102,6 +89,23 @@ class Context(ir.Context):  # type: ignore[misc]
         else:
             self.on_diagnostic(diagnostic)
         return True
+
+
+class _Reporting:
+    """Not a generator, which would cost more than a native pass on a small function."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def __enter__(self) -> None:
+        self._context._gathered.append([])
+
+    def __exit__(self, kind: object, failure: BaseException | None, traceback: object) -> None:
+        errors = self._context._gathered.pop()
+        if failure is not None and isinstance(failure, ir.MLIRError):
+            raise Error.of(errors) if errors else Error(failure.message) from None
+        for diagnostic in errors:
+            self._context.on_diagnostic(diagnostic)
 
 
 def current_context() -> Context:

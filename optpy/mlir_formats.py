@@ -4,11 +4,12 @@ import io
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from optpy import embedding
 from optpy.bindings import ir
 from optpy.context import Context, is_native_dialect, verify
+from optpy.errors import Error
 from optpy.formats import Format, Printing
 from optpy.nesting import check_nesting
 from optpy.output import Output
@@ -23,10 +24,13 @@ MODEL_VERSION = "optpy.model_version"
 
 # One pattern for each sigil: `re` skips to a literal first character far faster than to a set.
 _DIALECT_USES = [re.compile(sigil + rb"([A-Za-z_]\w*)\.") for sigil in (b'"', b"!", b"#")]
+_UNNAMED_SOURCE = re.compile(rb'"-"(?=:\d)(?<!\\"-")')
 
 
 class Text(Format, name="mlir"):
     """MLIR text."""
+
+    comment = "//"
 
     def render(self, op: ir.OpView, printing: Printing) -> bytes:
         debuginfo = printing.debuginfo
@@ -48,7 +52,7 @@ class Text(Format, name="mlir"):
         if debuginfo and source:
             # The bindings call every source "-" that they do not read from a file themselves.
             name = str(ir.StringAttr.get(source.name, op.context)).encode()
-            text = text.replace(b'loc("-":', b"loc(" + name + b":")
+            text = _UNNAMED_SOURCE.sub(lambda _: name, text) if b'"-":' in text else text
         return text
 
     def write(self, module: "Module", output: Output, printing: Printing) -> None:
@@ -98,11 +102,12 @@ class Text(Format, name="mlir"):
 class Bytecode(Text, name="bytecode", extension="mlirbc", binary=True):
     """MLIR bytecode."""
 
+    comment = ""
     version: int | None = None
 
     def render(self, op: ir.OpView, printing: Printing) -> bytes:
         stream = io.BytesIO()
-        op.write_bytecode(stream, self.version)
+        self._encode(op, stream)
         return stream.getvalue()
 
     def write(self, module: "Module", output: Output, printing: Printing) -> None:
@@ -112,13 +117,20 @@ class Bytecode(Text, name="bytecode", extension="mlirbc", binary=True):
             scratch.constants = store
             op = parse_module(self.render(op, printing), scratch)
             embedding.attach_table(op, store, keys)
-        op.write_bytecode(output.stream, self.version)
+        self._encode(op, output.stream)
+
+    def _encode(self, op: ir.OpView, stream: BinaryIO) -> None:
+        try:
+            with Context.of(op.context).reporting():
+                op.write_bytecode(stream, self.version)
+        except ValueError:
+            raise Error(f"the IR cannot be written as bytecode version {self.version}") from None
 
 
 def parse_module(data: bytes, context: Context, file: str | None = None) -> ir.Operation:
     """Parses and verifies text or bytecode. `file`, which holds the same data, names locations."""
     if file is None and data.startswith(BYTECODE_MAGIC):
-        # Resources in bytecode must be aligned in memory, as a file's are and those of bytes are not.
+        # Resources in bytecode must be aligned in memory, which they are only if read from a file.
         from tempfile import TemporaryDirectory
 
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:

@@ -28,11 +28,15 @@ def draft_of(path: Path) -> Path:
     return path.with_name(f".{os.urandom(8).hex()}.part")
 
 
+def _is_device(path: Path) -> bool:
+    return path.parent.as_posix() in ("/dev", "/dev/fd") or (path.exists() and not path.is_file())
+
+
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content replaces `path` when the block ends without an exception."""
     with writing(path):
-        if path.parent.as_posix() in ("/dev", "/dev/fd") or (path.exists() and not path.is_file()):
+        if _is_device(path):
             with path.open("ab") as stream:  # a device or a pipe cannot be replaced
                 yield stream
             return
@@ -65,7 +69,7 @@ class Output:
             sys.stdout.buffer.flush()
             return
         with whole_file(Path(path)) as stream:
-            output = cls(stream, Path(path))
+            output = cls(stream, None if _is_device(Path(path)) else Path(path))
             with output._siblings:
                 yield output
 

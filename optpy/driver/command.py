@@ -1,5 +1,6 @@
 """Runs a command: its work in a supervised child, and any failure as a message and status 1."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -50,4 +51,8 @@ def status_of(work: Callable[[list[str]], int | None], arguments: list[str]) -> 
 
 def _call(work: str, arguments: list[str]) -> int:
     module, _, function = work.partition(":")
-    return status_of(getattr(import_module(module), function), arguments)
+    gc.disable()  # importing makes many objects and no garbage
+    imported = import_module(module)
+    gc.freeze()
+    gc.enable()
+    return status_of(getattr(imported, function), arguments)

@@ -42,7 +42,9 @@ def expectations(source: Source) -> list[Expectation]:
     found: list[Expectation] = []
     below: list[Expectation] = []
     above = None
-    for number, line in enumerate(data.split(b"\n") if b"expected-" in data else [], start=1):
+    body = data.lstrip(b"\n")  # a chunk starts with as many as there are lines before it
+    lines = body.split(b"\n") if b"expected-" in body else []
+    for number, line in enumerate(lines, start=len(data) - len(body) + 1):
         match = _DESIGNATOR.search(line.rstrip()) if b"expected-" in line else None
         if match is None:
             for waiting in below:

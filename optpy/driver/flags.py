@@ -6,7 +6,6 @@ Every flag takes one dash or two. A required value follows `=` or a space; an op
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from optpy.bindings import DISTRIBUTION
@@ -123,6 +122,7 @@ class Flags:
     version = switch("Show the versions of opt-py and of its MLIR.")
 
     def __init__(self) -> None:
+        self.known = flags_of(type(self))
         self.positional: list[str] = []
         self.others: list[tuple[str, str]] = []  # the names and values of undeclared flags
 
@@ -141,7 +141,7 @@ class Flags:
     def _take(self, argument: str, pending: Iterator[str]) -> None:
         spelling, equals, given = argument.partition("=")
         name = spelling.removeprefix("-").removeprefix("-")
-        flag = flags_of(type(self)).get(name)
+        flag = self.known.get(name)
         if flag is None:
             if not self.takes_passes:
                 raise self.unknown(name)
@@ -157,7 +157,7 @@ class Flags:
             raise Error(f"{spelling} takes {expected}, not '{text}'") from None
 
     def unknown(self, name: str, others: Sequence[str] = ()) -> Error:
-        known = map(dashed, [*flags_of(type(self)), *others])
+        known = map(dashed, [*self.known, *others])
         hint = suggestion(dashed(name), known) or "; --help lists the flags"
         return Error(f"unknown flag '{dashed(name)}'{hint}")
 
@@ -199,7 +199,6 @@ def groups_of(command: type[Flags]) -> list[tuple[str, list[Flag[Any]]]]:
     return groups
 
 
-@cache
 def flags_of(command: type[Flags]) -> dict[str, Flag[Any]]:
     """A command's flags, under all their spellings."""
     flags = [flag for _, group in reversed(groups_of(command)) for flag in group]

@@ -14,6 +14,7 @@ from optpy.pipeline import Instrument
 
 if TYPE_CHECKING:
     from optpy.instruments.reports import Timing
+    from optpy.translate.stages import DumpStages
 
 _CHANGED_SPELLINGS = {"cdiff": "diff", "cdiff-quiet": "diff-quiet", "verbose": True}
 
@@ -39,6 +40,7 @@ class DimensionFlags(Flags):
     """Models"""
 
     dim = values("NAME=N", "Bind a symbolic dimension of the model.", _dimension)
+    target_cpu = value("CPU", "Generate code for this CPU instead of the host.", word)
 
     @property
     def dims(self) -> dict[str, int]:
@@ -150,7 +152,38 @@ class DumpFlags(PrintingFlags):
         return made
 
 
-class WatchFlags(DumpFlags, PluginFlags):
+class StageFlags(Flags):
+    """Stages of a full compile"""
+
+    dump_graph_DAG = value("FILE", "Draw the graph that IRGen is given, as DOT.", word)
+    dump_ir = switch("Print the low instructions that code is generated from.")
+    dump_llvm_ir = switch("Print LLVM IR before and after LLVM's optimiser.")
+    dump_llvm_asm = switch("Print the machine code.")
+    dump_llvm_passes = switch("Add to the dump directory a file before each LLVM codegen pass.")
+
+    stage_dumps: "DumpStages | None" = None
+
+    @property
+    def dumps_stages(self) -> bool:
+        shown = (self.dump_graph_DAG, self.dump_ir, self.dump_llvm_ir, self.dump_llvm_asm)
+        return any(shown) or self.dump_llvm_passes
+
+    def stage_dumper(self, printers: list[Instrument]) -> Instrument | None:
+        if self.dumps_stages:
+            directory = next((p for p in printers if isinstance(p, optpy.DumpDirectory)), None)
+            if self.dump_llvm_passes and not directory:
+                raise Error("--dump-llvm-passes writes files: it needs -ir-dump-directory=DIR")
+            self.stage_dumps = optpy.DumpStages(
+                self.dump_graph_DAG,
+                self.dump_ir,
+                self.dump_llvm_ir,
+                self.dump_llvm_asm,
+                directory if self.dump_llvm_passes else None,
+            )
+        return self.stage_dumps
+
+
+class WatchFlags(DumpFlags, StageFlags, PluginFlags):
     """Finding a faulty or slow pass"""
 
     opt_bisect_limit = value("N", "Skip optional passes after execution N.", integer(-1))
@@ -185,7 +218,8 @@ class WatchFlags(DumpFlags, PluginFlags):
             *more,
             None if self.opt_bisect_limit is None else optpy.BisectLimit(self.opt_bisect_limit),
             optpy.Disable(self.opt_disable) if self.opt_disable else None,
-            *self.printers(),
+            *(printers := self.printers()),
+            self.stage_dumper(printers),
             self._reproducer(),
             optpy.PrintMemoryPlan() if self.print_memory_plan else None,
             optpy.RewriteLog() if self.debug_rewrites else None,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
+import optpy
 from optpy import terminal
 from optpy.context import Context
 from optpy.driver.opt_flags import OptFlags
@@ -147,7 +148,7 @@ class Session:
         pipeline = pipeline or self.pipeline_for(module.operation.name)
         self._describe(pipeline, module, verify_each)
         try:
-            pipeline.run(module, instruments, verify_each)
+            self._run(pipeline, module, instruments, verify_each)
         except PassFailure as failure:
             # A native pass may fail without a word, which is no diagnostic to be expected.
             report(*(d for d in failure.diagnostics if d.position or not flags.verify_diagnostics))
@@ -155,6 +156,18 @@ class Session:
         with flags.phase("Output"):
             self._write(module, output, verified=verify_each)
         return True
+
+    def _run(
+        self, pipeline: Pipeline, module: Module, instruments: list[Instrument], verify_each: bool
+    ) -> None:
+        """Runs `pipeline`, and then the stages that the output format and the dump flags need."""
+        stage_dumps = self._flags.stage_dumps
+        if pipeline.root.children or not (stage_dumps or self._writer.missing_stages(module)):
+            pipeline.run(module, instruments, verify_each)
+        if missing := self._writer.missing_stages(module):
+            Pipeline(missing).run(module, instruments, verify_each)
+        if stage_dumps:
+            stage_dumps.complete(module, instruments)
 
     def _read(self, source: Source, report: Callable[[Diagnostic], None]) -> Module:
         flags = self._flags
@@ -166,6 +179,8 @@ class Session:
 
             reader = BareText()
         module = read(source, flags.dims, context, reader)
+        if flags.target_cpu:
+            optpy.set_target(module, flags.target_cpu)
         if flags.verify_roundtrip:
             from optpy.driver.reading import verify_roundtrip
 

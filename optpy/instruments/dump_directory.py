@@ -128,6 +128,15 @@ class DumpDirectory(Printer):
         with self._new_file(self._name(execution, "after", "diff"), content) as name:
             self.index.executions[-1].files["diff"] = name
 
+    def add_later_dump(self, count: int, name: str, extension: str, content: bytes) -> None:
+        """The input of pass `count` of a tool that takes over from the last execution."""
+        record = self.index.executions[-1]
+        file = names.dump_name(
+            record.number + count, self.index.stem, "", name, "before", extension
+        )
+        with self._new_file(file, content) as file:
+            record.files[f"later-{count}"] = file
+
     def _name(self, execution: Execution, when: When, extension: str) -> str:
         stem, name = self.index.stem, execution.step.name
         return names.dump_name(execution.number, stem, execution.symbol, name, when, extension)

@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from optpy.errors import Error
 from optpy.output import whole_file, writing
@@ -66,6 +66,9 @@ class Index:
         return inputs + [name for record in self.executions for name in record.files.values()]
 
 
+Row = TypeVar("Row", Record, Start, Index)
+
+
 def read_index(path: str | os.PathLike[str]) -> Index:
     try:
         data = json.loads(Path(path).read_bytes())
@@ -86,7 +89,7 @@ def index_paths(directory: str | os.PathLike[str]) -> list[Path]:
     return sorted(Path(directory).glob(f"*{SUFFIX}"))
 
 
-def _load(kind: Any, row: dict[str, Any]) -> Any:
+def _load(kind: type[Row], row: dict[str, Any]) -> Row:
     return kind(**{known.name: row[known.name] for known in fields(kind) if known.name in row})
 
 

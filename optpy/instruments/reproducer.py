@@ -23,7 +23,9 @@ PIPELINE_COMMENT = "// pipeline: "  # the second line of a dump, which makes it 
 _VERSION = re.compile(rb"// opt-py reproducer, format (\d+)")
 _RESOURCE = re.compile(rb'\bmlir_reproducer\s*:\s*\{((?:"(?:[^"\\]|\\.)*"|[^"}])*)\}(\s*,)?')
 _ENTRY = re.compile(rb'(\w+)\s*:\s*("(?:[^"\\]|\\.)*"|\w+)')
-_DUMP_HEADER = re.compile(rb"// -----// IR Dump .*\n%b(.*)" % PIPELINE_COMMENT.encode())
+_DUMP_HEADER = re.compile(
+    rb"(\S+ )?// -----// IR Dump .*\n(?:\1)?%b(.*)" % PIPELINE_COMMENT.encode()
+)
 
 
 class Recipe(NamedTuple):
@@ -57,7 +59,7 @@ def take_recipe(source: Source) -> tuple[Recipe | None, Source]:
     resource = _RESOURCE.search(data, section) if section >= 0 else None
     if resource is None:
         header = _DUMP_HEADER.match(data)
-        return header and Recipe(header[1].decode(errors="replace").strip()), source
+        return header and Recipe(header[2].decode(errors="replace").strip()), source
     entries = dict(_ENTRY.findall(resource[1]))
     pipeline = _unescaped(entries.get(b"pipeline", b'"any()"')[1:-1])
     blank = b"\n" * resource[0].count(b"\n")

@@ -6,7 +6,7 @@ from time import perf_counter
 
 from optpy import terminal
 from optpy.module import Module
-from optpy.pipeline import Execution, Instrument, Run
+from optpy.pipeline import Execution, Instrument, Run, Step
 from optpy.supervisor import doing
 
 QUIET_SECONDS = 0.5
@@ -27,22 +27,21 @@ class CrashNotes(Instrument):
             f"to replay it alone, add {_LOCAL_REPRODUCER} to this command,"
             f" then run: opt-py crash.mlir {self._flags}"
         )
+        self._steps: dict[tuple[Step, tuple[str, ...]], str] = {}
         self._count = 0
 
     def resume(self, module: Module) -> int:
         return self._count
 
     def before(self, execution: Execution) -> None:
+        step = execution.step, execution.anchors
+        if step not in self._steps:
+            self._steps[step] = f"the step is --pass-pipeline={shlex.quote(execution.replay)}\n"
         advice = self._unsaved
         if execution.saved_input:
             file = shlex.quote(str(execution.saved_input))
             advice = f"to replay it, run: opt-py {file} {self._flags}"
-        doing(str(execution), f"the step is --pass-pipeline='{execution.replay}'\n{advice}")
-
-    def after(self, execution: Execution) -> None:
-        doing(f"the work after pass '{execution.step.name}' (number {execution.number})")
-
-    failed = after
+        doing(str(execution), self._steps[step] + advice)
 
     def finish(self, run: Run, error: BaseException | None) -> None:
         self._count = run.count

@@ -9,6 +9,7 @@ from optpy.errors import Error
 from optpy.module import Module
 from optpy.pipeline.ops import symbol_of
 from optpy.pipeline.snapshot import Snapshot, Snapshots
+from optpy.pipeline.text import nested
 from optpy.pipeline.tree import Nest, Step
 
 
@@ -75,7 +76,7 @@ class Execution:
     @property
     def replay(self) -> str:
         """The pipeline that repeats this execution on `before.text`."""
-        return f"{'('.join(self.anchors)}({self.step.text}{')' * len(self.anchors)}"
+        return nested(self.anchors, self.step.text)
 
     def __str__(self) -> str:
         return f"pass '{self.step.name}' (number {self.number}) on {self.target}"

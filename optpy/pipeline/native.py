@@ -67,22 +67,21 @@ def defaults(name: str) -> dict[str, str]:
 
 @contextmanager
 def captured_stderr() -> Iterator[io.StringIO]:
-    """Collects a short message that C++ writes straight to the process's stderr."""
+    """Collects what C++ writes straight to the process's stderr."""
+    from tempfile import TemporaryFile
+
     text = io.StringIO()
-    with _stderr_lock:
+    with _stderr_lock, TemporaryFile() as file:
         sys.stderr.flush()
-        read_end, write_end = os.pipe()
-        os.set_blocking(write_end, False)
         original = os.dup(2)
-        os.dup2(write_end, 2)
-        os.close(write_end)
+        os.dup2(file.fileno(), 2)
         try:
             yield text
         finally:
             os.dup2(original, 2)
             os.close(original)
-            with open(read_end, encoding="utf-8", errors="replace") as pipe:
-                text.write(pipe.read())
+            file.seek(0)
+            text.write(file.read().decode(errors="replace"))
 
 
 @cache

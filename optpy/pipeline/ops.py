@@ -1,14 +1,21 @@
 """Small questions about the ops that passes run on."""
 
-from collections.abc import Iterator
-
 from optpy.bindings import ir
 from optpy.context import verify
 from optpy.errors import Error
 
 
-def children(op: ir.Operation) -> Iterator[ir.Operation]:
-    return (child.operation for region in op.regions for block in region for child in block)
+def children(op: ir.Operation) -> list[ir.Operation]:
+    """The ops directly within `op`. Unlike iteration, a walk imports no op's Python class."""
+    found: list[ir.Operation] = []
+    enter, skip = ir.WalkResult.ADVANCE, ir.WalkResult.SKIP
+
+    def visit(inner: ir.Operation) -> ir.WalkResult:
+        found.append(inner)
+        return skip if len(found) > 1 else enter
+
+    op.walk(visit, ir.WalkOrder.PRE_ORDER)
+    return found[1:]
 
 
 def symbol_of(op: ir.Operation) -> str:

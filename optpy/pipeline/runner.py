@@ -150,11 +150,13 @@ class Runner:
             execution.error = failure = self._failure(error, execution)
         execution.seconds = perf_counter() - start
         if execution.error:
-            snapshots.follow(execution._before, verified=False)
+            snapshots.verified = False
+            snapshots.successor(execution._before)
             for hook in self._failed:
                 _call(hook, execution)
             raise failure
-        if after := snapshots.follow(execution._before, verified=self._run.verify_each):
+        snapshots.verified = self._run.verify_each
+        if execution._before and (after := snapshots.successor(execution._before)):
             execution.changed = after.text != execution.before.text
             if not execution.changed:
                 snapshots.restore(earlier)

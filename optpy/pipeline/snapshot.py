@@ -45,7 +45,6 @@ class Snapshot:
         """What `text` holds, in any format."""
         if type(format) is Text and printing == WITH_LOCATIONS:
             return self.text
-        format = format if self.valid else Text()
         return self._view((format, printing), lambda: self._render(format, self.copy(), printing))
 
     def copy(self) -> ir.Operation:
@@ -64,7 +63,6 @@ class Snapshot:
             printing = replace(printing, local_scope=True)
         elif type(format) is Text and printing == WITH_LOCATIONS:
             return self.text
-        format = format if self.valid else Text()
         key = ("alone", format, printing)
         return self._view(key, lambda: self._render(format, self.op, printing))
 
@@ -114,12 +112,12 @@ class Snapshots:
         self.surroundings = Surroundings(root)
         # Not a dict: an op's hash is that of its contents, so a pass changes it.
         self._current: list[Snapshot] = []
-        self._verified = False
+        self.verified = False  # whether the IR is known to be valid
 
     def of(self, op: ir.Operation) -> Snapshot:
         snapshot = next((known for known in self._current if known.op == op), None)
         if snapshot is None:
-            self._current.append(snapshot := Snapshot(self, op, self._verified))
+            self._current.append(snapshot := Snapshot(self, op, self.verified))
         return snapshot
 
     def is_current(self, snapshot: Snapshot) -> bool:
@@ -130,9 +128,8 @@ class Snapshots:
         earlier, self._current = self._current, []
         return earlier and [known for op in path for known in earlier if known.op == op]
 
-    def follow(self, before: Snapshot | None, verified: bool) -> Snapshot | None:
-        """Called after it. If `before` was printed, gives the snapshot to compare that with."""
-        self._verified = verified
+    def successor(self, before: Snapshot | None) -> Snapshot | None:
+        """After the pass, if `before` was printed: the snapshot to compare that with."""
         if before is None or "text" not in before._views:
             return None
         after = self.of(before.op)

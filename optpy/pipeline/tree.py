@@ -23,6 +23,7 @@ class Step:
     ) -> None:
         self.name = name
         self.options = options
+        self.text = with_options(name, options)
         self.stages = stages
         self.python = python
         known = native.table().passes.get(name, {"title": name, "anchor": MODULE})
@@ -31,12 +32,12 @@ class Step:
         self.required = python.required if python else native.is_required(name)
 
     def __str__(self) -> str:
-        return with_options(self.name, self.options)
+        return self.text
 
     @cached_property
     def spelt_out(self) -> str:
         """As MLIR shows it, with every default. Some passes act on whether an option was given,
-        so this text is for reading: `str(step)` is the one that replays."""
+        so this text is for reading: `text` is the one that replays."""
         if self.python or self.name in native.INDIVISIBLE_PIPELINES:
             return str(self)
         return native.spelt_out(self.name, self.options)
