@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from optpy import Error
 from optpy.runtime.check.executable import Executable, Outputs, Unrunnable
 from optpy.runtime.check.programs import Program
@@ -46,7 +48,7 @@ def run(program: Program, samples: Sequence[Sample], limit: float, guarded: bool
 
 
 def _run_here(program: Program, samples: Sequence[Sample], limit: float, guarded: bool) -> Ran:
-    silence()
+    settle_in()
     doing(_COMPILING)
     outputs: list[Outputs] = []
     longest = 0.0
@@ -62,6 +64,12 @@ def _run_here(program: Program, samples: Sequence[Sample], limit: float, guarded
         where = f" in layer '{layers[0]}'" if layers else ""
         raise Broke(len(outputs), f"failed{where}: {error.message}") from None
     return Ran(outputs, longest, executable.is_interpreted)
+
+
+def settle_in() -> None:
+    """Prepares a child. BLAS gets one thread, since on a busy machine more spin for seconds."""
+    silence()
+    threadpool_limits(1)
 
 
 @contextmanager
