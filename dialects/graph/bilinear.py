@@ -42,7 +42,7 @@ class Filtering:
 
 
 def _toom_cook(outputs: int, taps: int) -> Filtering:
-    """The transpose of multiplying two polynomials through their values at `_POINTS` and infinity."""
+    """The transpose of multiplying polynomials through their values at `_POINTS` and infinity."""
     count = outputs + taps - 1
     if min(outputs, taps) == 1:  # no product can be saved
         return Filtering(

@@ -9,7 +9,7 @@
 Everything is built at the current insertion point and location.
 """
 
-from optpy.passes.loops.control import accumulate, choose, loop, loop_nest, when
+from optpy.passes.loops.control import accumulate, as_written, choose, loop, loop_nest, when
 from optpy.passes.loops.emit import scope
 from optpy.passes.loops.index import Index, Int, index_value, inside, largest, smallest, unravel
 from optpy.passes.loops.memory import Buffer, row_major_strides, stack_buffer
@@ -32,6 +32,7 @@ __all__ = [
     "Int",
     "Operand",
     "accumulate",
+    "as_written",
     "call_math",
     "choose",
     "clamp",

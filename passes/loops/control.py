@@ -1,6 +1,8 @@
 """Loops and conditions. A loop known to run once, or a condition known in Python, builds no op."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from optpy.bindings import ir
@@ -10,6 +12,22 @@ from optpy.passes.loops.values import Expr
 
 # An `Expr`, an `Int`, or lists and tuples of them to any depth.
 State = TypeVar("State")
+
+
+_as_written = ContextVar("as_written", default=False)
+
+
+@contextmanager
+def as_written() -> Iterator[None]:
+    """Keeps LLVM from unrolling or vectorising the loops built within. Also a decorator.
+
+    On loops that are tuned by hand, trying costs a third of the compile time.
+    """
+    token = _as_written.set(True)
+    try:
+        yield
+    finally:
+        _as_written.reset(token)
 
 
 def _flatten(state: Any) -> list[ir.Value]:
@@ -35,6 +53,9 @@ def _for(start: Int, stop: Int, step: int, carried: Sequence[ir.Value]) -> tuple
     types = [value.type for value in carried]
     operands = [*map(index_value, (start, stop, step)), *carried]
     op = ir.Operation.create("scf.for", types, operands, regions=1)
+    if _as_written.get():
+        leave_alone = "#llvm.loop_annotation<disableNonforced = true>"
+        op.attributes["loop_annotation"] = ir.Attribute.parse(leave_alone)
     return op, op.regions[0].blocks.append(ir.IndexType.get(), *types)
 
 

@@ -1,24 +1,21 @@
 """Creates ops, and reuses a pure one that is already in sight so that kernels stay small."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from optpy.bindings import ir
 
 
 @dataclass
 class _Scope:
-    block: ir.Block
-    parent: "_Scope | None"
-    known: dict[Hashable, ir.Value] = field(default_factory=dict)
+    """`known` starts as a copy of the enclosing scope's. `constants` is one for all of them."""
 
-    def outwards(self) -> Iterator["_Scope"]:
-        scope: _Scope | None = self
-        while scope:
-            yield scope
-            scope = scope.parent
+    block: ir.Block
+    entry: ir.Block
+    constants: dict[Hashable, ir.Value] = field(default_factory=dict)
+    known: dict[Hashable, ir.Value] = field(default_factory=dict)
 
 
 _innermost: ContextVar[_Scope | None] = ContextVar("scope", default=None)
@@ -42,23 +39,23 @@ def _entered(scope: _Scope) -> Iterator[None]:
 @contextmanager
 def scope() -> Iterator[None]:
     """Shares constants and repeated arithmetic among everything appended to the current block."""
-    with _entered(_Scope(ir.InsertionPoint.current.block, None)):
+    block = ir.InsertionPoint.current.block
+    with _entered(_Scope(block, block)):
         yield
 
 
 @contextmanager
 def inside_block(block: ir.Block) -> Iterator[None]:
     """Builds in `block`, which belongs to an op just built at the current insertion point."""
-    with _entered(_Scope(block, _current())), ir.InsertionPoint(block):
+    outer = _current() or _Scope(block, block)
+    with _entered(replace(outer, block=block, known=dict(outer.known))), ir.InsertionPoint(block):
         yield
 
 
 def at_entry() -> ir.InsertionPoint:
     """The start of the outermost scope, which dominates all that is being built."""
-    if scope := _current():
-        *_, outermost = scope.outwards()
-        return ir.InsertionPoint.at_block_begin(outermost.block)
-    return ir.InsertionPoint.current
+    scope = _current()
+    return ir.InsertionPoint.at_block_begin(scope.entry) if scope else ir.InsertionPoint.current
 
 
 def create(
@@ -67,20 +64,31 @@ def create(
     return ir.Operation.create(name, results, operands, attributes)
 
 
+def remembered(key: Hashable, build: Callable[[], ir.Value]) -> ir.Value:
+    """What `build` gave for `key` before, if that is still in sight."""
+    scope = _current()
+    known = scope.known if scope else {}
+    if (value := known.get(key)) is None:
+        value = known[key] = build()
+    return value
+
+
 def pure(name: str, result: ir.Type, *operands: ir.Value, **attributes: ir.Attribute) -> ir.Value:
     """The result of an op that has no effects."""
-    scope = _current()
-    if not scope:
-        return create(name, [result], operands, **attributes).result
     key = (name, result, *operands, *attributes.values())
-    for holder in scope.outwards():
-        if (value := holder.known.get(key)) is not None:
-            return value
-    if operands:
-        value = scope.known[key] = create(name, [result], operands, **attributes).result
-    else:
+    return remembered(key, lambda: ir.Operation.create(name, [result], operands, attributes).result)
+
+
+def shared_constant(key: Hashable, attribute: Callable[[], ir.Attribute]) -> ir.Value:
+    """The `arith.constant` that `key` stands for. `attribute` is called only if it is new."""
+    scope = _current()
+    constants = scope.constants if scope else {}
+    if (value := constants.get(key)) is None:
+        number = attribute()
         with at_entry():
-            value = holder.known[key] = create(name, [result], operands, **attributes).result
+            value = constants[key] = create(
+                "arith.constant", [number.type], [], value=number
+            ).result
     return value
 
 

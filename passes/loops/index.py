@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from itertools import starmap
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from optpy.bindings import ir
-from optpy.passes.loops.emit import integer_attribute, pure
+from optpy.passes.loops.emit import integer_attribute, pure, remembered, shared_constant
 from optpy.passes.loops.values import Expr, value_type
 
 Int: TypeAlias = "Index | int"
@@ -108,18 +110,18 @@ def _sum(terms: dict[ir.Value, int], offset: int) -> Int:
 
 def index_value(index: Int) -> ir.Value:
     """Builds the ops that compute `index`. The offset comes last, so neighbours share the rest."""
-    kind = ir.IndexType.get()
     if not isinstance(index, Index):
-        return pure("arith.constant", kind, value=ir.IntegerAttr.get(kind, int(index)))
-    total, *parts = (
-        value if factor == 1 else pure("arith.muli", kind, value, index_value(factor))
-        for value, factor in index.terms.items()
-    )
-    if index.offset:
-        parts.append(index_value(index.offset))
-    for part in parts:
-        total = pure("arith.addi", kind, total, part)
-    return total
+        return shared_constant(index, lambda: ir.IntegerAttr.get(ir.IndexType.get(), int(index)))
+
+    def add(left: ir.Value, right: ir.Value) -> ir.Value:
+        return pure("arith.addi", left.type, left, right)
+
+    def multiple(value: ir.Value, factor: int) -> ir.Value:
+        return value if factor == 1 else pure("arith.muli", value.type, value, index_value(factor))
+
+    terms = tuple(index.terms.items())
+    total = remembered(terms, lambda: reduce(add, starmap(multiple, terms)))
+    return add(total, index_value(index.offset)) if index.offset else total
 
 
 def _apply(name: str, left: Int, right: Int) -> Index:

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from optpy.arrays import element_type
 from optpy.bindings import ir
-from optpy.passes.loops.emit import integer_attribute, pure
+from optpy.passes.loops.emit import integer_attribute, pure, shared_constant
 
 Operand: TypeAlias = "Expr | float"
 
@@ -204,17 +204,24 @@ class Expr:
 
 def constant(number: float, dtype: DTypeLike, lanes: int | None = None) -> Expr:
     dtype = np.dtype(dtype)
-    scalar, whole = value_type(dtype), value_type(dtype, lanes)
+
+    def attribute() -> ir.Attribute:
+        scalar = _number_attribute(number, dtype)
+        return ir.DenseElementsAttr.get_splat(value_type(dtype, lanes), scalar) if lanes else scalar
+
+    # As text, -0.0 differs from 0.0, and NaN equals itself.
+    text = repr(float(number)) if _is_float(dtype) else int(number)
+    return Expr(shared_constant((text, dtype, lanes), attribute), dtype, lanes)
+
+
+def _number_attribute(number: float, dtype: np.dtype[Any]) -> ir.Attribute:
+    if dtype.kind == "b":
+        return ir.BoolAttr.get(bool(number))
+    scalar = value_type(dtype)
     if _is_float(dtype):
-        attribute = ir.FloatAttr.get(scalar, float(number))
-    elif dtype.kind == "b":
-        attribute = ir.BoolAttr.get(bool(number))
-    else:
-        half = 1 << (scalar.width - 1)
-        attribute = ir.IntegerAttr.get(scalar, (int(number) + half) % (2 * half) - half)
-    if lanes:
-        attribute = ir.DenseElementsAttr.get_splat(whole, attribute)
-    return Expr(pure("arith.constant", whole, value=attribute), dtype, lanes)
+        return ir.FloatAttr.get(scalar, float(number))
+    half = 1 << (scalar.width - 1)
+    return ir.IntegerAttr.get(scalar, (int(number) + half) % (2 * half) - half)
 
 
 def _alike(*operands: Operand, lanes: int | None = None) -> list[Expr]:

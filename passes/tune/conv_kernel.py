@@ -7,7 +7,7 @@ from math import prod
 
 from optpy.dialects.graph.tuned import PackedConv
 from optpy.passes.codegen.kernel import Kernel, kernel
-from optpy.passes.loops import Buffer, Int, loop, unravel
+from optpy.passes.loops import Buffer, Int, as_written, loop, unravel
 from optpy.passes.tune.epilogue import Epilogue, Store
 from optpy.passes.tune.tile import Lookahead, Split, Sums, Tile, merged_axes, multiply
 
@@ -68,6 +68,7 @@ class Convolution:
 
 
 @kernel
+@as_written()
 def packed_conv(
     op: PackedConv, k: Kernel, input: Buffer, extras: list[Buffer], weights: Buffer, out: Buffer
 ) -> None:

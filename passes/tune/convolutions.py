@@ -16,7 +16,7 @@ from optpy.passes.tune.costs import (
     plan_direct,
     plan_winograd,
 )
-from optpy.passes.tune.layout import channels_first, channels_last, transposed
+from optpy.passes.tune.layout import channels_first, channels_last, rearranged
 from optpy.passes.tune.packing import bias_epilogue, frozen, in_panels, pack, transformed, tunable
 from optpy.passes.tune.targeted import TargetedPass
 from optpy.passes.tune.tile import ceil_div
@@ -55,7 +55,7 @@ class ChooseDepthwise(TargetedPass, name="graph-depthwise"):
             if outputs != op.groups or depth != 1:
                 return None
             window, (extras, epilogue) = _planar(sizes, 1), bias_epilogue(op.bias)
-            taps = transposed(op.weight, [*range(1, len(sizes) + 2), 0], (*window, outputs))
+            taps = rearranged(op.weight, [*range(1, len(sizes) + 2), 0], (*window, outputs))
         else:
             window = _planar(op.window, 1)
             if op.kind == "mean":

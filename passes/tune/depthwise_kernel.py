@@ -5,7 +5,7 @@ padded ring of as many lines as a window spans, and sweeps the window along the 
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import partial
 from math import inf, prod
 
 import numpy as np
@@ -18,6 +18,7 @@ from optpy.passes.loops import (
     Expr,
     Int,
     accumulate,
+    as_written,
     constant,
     fma,
     inside,
@@ -43,13 +44,13 @@ def _larger(best: Expr, x: Expr) -> Expr:
 
 
 def _windows(
-    op: Depthwise, line: Callable[[Int], Buffer], tap: Callable[[Int, Int], Expr] | None, count: int
+    op: Depthwise, line: Callable[[Int], Buffer], tap: Callable[[Int, Int], Expr | None], count: int
 ) -> Sums:
     """`count` neighbouring results. `line(y)` is what row `y` of their windows meets."""
     (height, width), stride, gap = op.window, op.strides[1], op.dilations[1]
 
     def add_taps(y: Int, first: Int, taps: int, totals: list[Expr]) -> list[Expr]:
-        weights = [tap(y, first + x) for x in range(taps)] if tap else []
+        weights = [tap(y, first + x) for x in range(taps)]
         totals, loaded = list(totals), {}
         # In the order of the input, so that each vector is loaded once and is soon dead.
         meetings = ((i * stride + x * gap, i, x) for i in range(count) for x in range(taps))
@@ -59,8 +60,10 @@ def _windows(
             met = loaded[position]
             if op.kind == "max":
                 totals[i] = _larger(totals[i], met)
+            elif (weight := weights[x]) is None:
+                totals[i] += met
             else:
-                totals[i] = fma(met, weights[x], totals[i]) if tap else totals[i] + met
+                totals[i] = fma(met, weight, totals[i])
         return totals
 
     def add_row(y: Int, totals: list[Expr]) -> list[Expr]:
@@ -68,12 +71,7 @@ def _windows(
             return add_taps(y, 0, width, totals)
         return accumulate(0, width, totals, lambda x, totals: add_taps(y, x, 1, totals))
 
-    totals = [_padding(op)] * count
-    if height * width <= 9:
-        totals = reduce(lambda totals, y: add_row(y, totals), range(height), totals)
-    else:
-        totals = accumulate(0, height, totals, add_row)
-    return [[total] for total in totals]
+    return [[total] for total in accumulate(0, height, [_padding(op)] * count, add_row)]
 
 
 def _padding(op: Depthwise) -> Expr:
@@ -107,22 +105,25 @@ def _sweep(
         for position in loop(0, memory.size, lanes):
             memory.flat()[position] = _padding(op)
 
+    def sweep_part(image: Int, line: Int, part: Int, panel: Int, offset: Int) -> None:
+        first, column = split.start(part), panel * columns + offset
+
+        def met(y: Int) -> Buffer:
+            slot = (line * stride + y * op.dilations[0]) % span
+            return ring.at(slot, first * op.strides[1]).view((pitch, columns), offset=offset)
+
+        def tap(y: Int, x: Int) -> Expr | None:
+            return taps and epilogue.load(taps, y * op.window[1] + x, column)
+
+        corner = (image * lines + line) * outputs + first, column
+        compute = partial(_windows, op, met, tap)
+        epilogue.finish(split, part, compute, corner, partial(epilogue.store, out))
+
     def sweep_line(image: Int, line: Int, panel: Int) -> None:
-        stop = columns if channels % columns == 0 else smallest(columns, channels - panel * columns)
+        stop = smallest(columns, channels - panel * columns) if channels % columns else columns
         for part in loop(0, split.parts):
-            for c in loop(0, stop, lanes):
-                first, column = split.start(part), panel * columns + c
-
-                def met(y: Int) -> Buffer:
-                    slot = (line * stride + y * op.dilations[0]) % span
-                    return ring.at(slot, first * op.strides[1]).view((pitch, columns), offset=c)
-
-                def tap(y: Int, x: Int) -> Expr:
-                    return epilogue.load(taps, y * op.window[1] + x, column)
-
-                compute = partial(_windows, op, met, taps and tap)
-                corner = (image * lines + line) * outputs + first, column
-                epilogue.finish(split, part, compute, corner, partial(epilogue.store, out))
+            for offset in loop(0, stop, lanes):
+                sweep_part(image, line, part, panel, offset)
 
     for image, band, panel in k.parallel_grid(batch, bands.parts, panels):
         first, stop = bands.span(band)
@@ -142,6 +143,7 @@ def _sweep(
 
 
 @kernel
+@as_written()
 def depthwise(
     op: Depthwise, k: Kernel, input: Buffer, extras: list[Buffer], taps: Buffer | None, out: Buffer
 ) -> None:
@@ -165,6 +167,7 @@ def depthwise(
 
 
 @kernel
+@as_written()
 def conv_depthwise(
     op: ConvDepthwise,
     k: Kernel,

@@ -110,7 +110,7 @@ class FuseDepthwise(TargetedPass, name="graph-fuse-depthwise"):
         if weights is None or len(weights) != 1 or len(conv.strides) != 2:
             return None
         # Its tiles can no longer run on from one row of the image to the next.
-        _, panels, *window, depth, columns = weights.shape
+        *window, depth = weights.shape[2:-1]
         plan = plan_direct(shape_of(op.input), window, depth, target)
         unpacked = np.moveaxis(weights, (-1, -2), (2, 3)).reshape(1, -1, depth, *window)
         return graph.conv_depthwise(

@@ -1,17 +1,19 @@
-"""Keeps tensors channels-last between tuned nodes, by moving transposes down until they cancel."""
+"""Keeps tensors channels-last between tuned nodes, by moving transposes down until they cancel.
+
+`graph-sink-layout` moves a transpose only if none is added. Here one is worth adding, on a second
+use or a small operand, because the next convolution will cancel it.
+"""
 
 from collections.abc import Sequence
 from math import prod
-from typing import TypeVar
 
-import numpy as np
-
-from optpy import Pass, Value, apply_greedily, producer, rule
+from optpy import Pass, Value, apply_greedily, apply_once, producer, rule
 from optpy.arrays import shape_of
 from optpy.bindings import ir
 from optpy.dialects import graph
-
-T = TypeVar("T")
+from optpy.passes.optimize.axes import picked
+from optpy.passes.optimize.layout import LAYOUT_RULES
+from optpy.passes.optimize.matching import rank_of, rebuilt_on, size_of, with_rank
 
 
 def _to_last(rank: int) -> list[int]:
@@ -22,114 +24,86 @@ def _to_first(rank: int) -> list[int]:
     return [0, rank - 1, *range(1, rank - 1)]
 
 
-def _last(entries: Sequence[T]) -> list[T]:
-    return [entries[axis] for axis in _to_last(len(entries))]
-
-
-def transposed(input: Value, perm: Sequence[int], shape: Sequence[int] | None = None) -> Value:
+def rearranged(input: Value, perm: Sequence[int], shape: Sequence[int]) -> Value:
     """A transpose and then a reshape, done now if `input` is constant."""
-    shape = [shape_of(input)[axis] for axis in perm] if shape is None else shape
     if (known := graph.constant_of(input)) is not None:
         return graph.constant(known.transpose(perm).reshape(shape))
-    return graph.as_shape(graph.permuted(input, perm), shape)
+    return graph.as_shape(graph.transpose(input, perm), shape)
+
+
+def _unturned(value: Value) -> Value | None:
+    """The channels-last tensor that `value` was turned back from, if it was."""
+    turn = producer(value, graph.Transpose)
+    is_turn = turn and len(turn.perm) > 2 and list(turn.perm) == _to_first(len(turn.perm))
+    return turn.input if turn and is_turn else None
 
 
 def channels_last(input: Value) -> Value:
-    return transposed(input, _to_last(len(shape_of(input))))
+    perm = _to_last(rank_of(input))
+    return _unturned(input) or rearranged(input, perm, picked(shape_of(input), perm))
 
 
 def channels_first(input: Value) -> Value:
-    return graph.transpose(input, _to_first(len(shape_of(input))))
+    return graph.transpose(input, _to_first(rank_of(input)))
 
 
-def _was_last(value: Value) -> bool:
-    """Whether `value` is a channels-last tensor that was turned back."""
-    turn = producer(value, graph.Transpose)
-    return turn is not None and len(turn.perm) > 2 and list(turn.perm) == _to_first(len(turn.perm))
-
-
-def _worth_turning(inputs: Sequence[Value], result: Value) -> bool:
-    """Whether turning `inputs` to channels-last saves at least as much as it moves."""
-    rank, turned, others = len(shape_of(result)), 0, 0
-    for input in inputs:
-        if len(shape_of(input)) == rank and _was_last(input):
-            turned += prod(shape_of(input))
-        elif graph.constant_of(input) is None:
-            others += prod(shape_of(input))
+def _worth_turning(op: graph.Node) -> bool:
+    """Whether turning the operands to channels-last saves at least as much as it moves."""
+    turned, others = 0, 0
+    for input in op.operands:
+        if rank_of(input) == rank_of(op.result) and _unturned(input):
+            turned += size_of(input)
+        elif not producer(input, graph.Constant):
+            others += size_of(input)
     return turned > 0 and turned >= others
 
 
-@rule
-def merge_transposes(outer: graph.Transpose) -> Value | None:
-    """transpose(transpose(x, p), q) = transpose(x, p[q])"""
-    if inner := producer(outer.input, graph.Transpose):
-        return graph.permuted(inner.input, [inner.perm[axis] for axis in outer.perm])
-    return None
-
-
-@rule
+@rule(fuse_locations=False)
 def through_elementwise(op: graph.Elementwise) -> Value | None:
-    if not _worth_turning(op.operands, op.result):
-        return None
-    rank = len(shape_of(op.result))
-
     def turned(input: Value) -> Value:
-        shape = (1,) * (rank - len(shape_of(input))) + shape_of(input)
-        if prod(shape) == 1 and not _was_last(input):
+        shape = with_rank(shape_of(input), rank_of(op.result))
+        if prod(shape) == 1 and not _unturned(input):
             return input
-        if (known := graph.constant_of(input)) is not None:
-            return graph.constant(np.moveaxis(known.reshape(shape), 1, -1))
-        return channels_last(graph.as_shape(input, shape))
+        known = graph.constant_of(input)
+        whole = (
+            graph.as_shape(input, shape) if known is None else graph.constant(known.reshape(shape))
+        )
+        return channels_last(whole)
 
-    names = [field.name for field in op.schema.operands]
-    return channels_first(op.rebuild(**{name: turned(getattr(op, name)) for name in names}).result)
+    if not _worth_turning(op):
+        return None
+    return channels_first(rebuilt_on(op, list(map(turned, op.operands))).result)
 
 
-@rule
+@rule(fuse_locations=False)
 def through_concat(op: graph.Concat) -> Value | None:
-    if not _worth_turning(op.inputs, op.result):
+    if not _worth_turning(op):
         return None
-    axis = _to_first(len(shape_of(op.result)))[op.axis]
-    return channels_first(graph.concat([channels_last(input) for input in op.inputs], axis))
+    axis = _to_first(rank_of(op.result))[op.axis]
+    return channels_first(graph.concat(list(map(channels_last, op.inputs)), axis))
 
 
-@rule
-def through_movement(op: graph.Pad | graph.Slice | graph.Reduce | graph.Gather) -> Value | None:
-    rank = len(shape_of(op.result))
-    if not _was_last(op.input) or rank != len(shape_of(op.input)):
+@rule(fuse_locations=False)
+def through_axis_op(op: graph.Pad | graph.Slice | graph.Reduce | graph.Gather) -> Value | None:
+    rank, input = rank_of(op.result), _unturned(op.input)
+    if not input or rank != rank_of(input):
         return None
-    moved = _to_first(rank)
     changes: dict[str, object]
     if isinstance(op, graph.Reduce):
-        changes = {"axes": sorted(moved[axis] for axis in op.axes)}
+        changes = {"axes": sorted(picked(_to_first(rank), op.axes))}
     elif isinstance(op, graph.Gather):
-        changes = {"axis": moved[op.axis]}
+        changes = {"axis": _to_first(rank)[op.axis]}
     else:
-        changes = {f.name: _last(getattr(op, f.name)) for f in op.schema.attributes}
-    return channels_first(op.rebuild(input=channels_last(op.input), **changes).result)
-
-
-@rule
-def transpose_of_unit_axes(op: graph.Transpose) -> Value | None:
-    """A transpose that keeps the order of the axes longer than 1 moves nothing."""
-    shape = shape_of(op.input)
-    long_axes = [axis for axis in op.perm if shape[axis] != 1]
-    return graph.as_shape(op.input, shape_of(op.result)) if long_axes == sorted(long_axes) else None
-
-
-@rule
-def merge_reshapes(outer: graph.Reshape) -> Value | None:
-    inner = producer(outer.input, graph.Reshape)
-    return graph.as_shape(inner.input, outer.shape) if inner else None
+        names = (field.name for field in op.schema.attributes)
+        changes = {name: picked(getattr(op, name), _to_last(rank)) for name in names}
+    return channels_first(op.rebuild(input=input, **changes).result)
 
 
 class SinkTransposes(Pass, name="graph-sink-transposes", anchor="func.func"):
     """Moves transposes to channels-first down the graph, to cancel those to channels-last."""
 
     def run(self, op: ir.OpView) -> bool:
-        sinking = [merge_transposes, through_elementwise, through_concat, through_movement]
-        # A transpose that has become a reshape no longer sinks, so that comes afterwards.
-        changed = apply_greedily(op, sinking, self.statistics)
-        return (
-            apply_greedily(op, [transpose_of_unit_axes, merge_reshapes], self.statistics) or changed
-        )
+        # One sweep in program order takes each transpose as far as it can go.
+        sinking = [through_elementwise, through_concat, through_axis_op]
+        sunk = apply_once(op, sinking, self.statistics)
+        return apply_greedily(op, LAYOUT_RULES, self.statistics) or sunk

@@ -21,6 +21,8 @@ STEPS = (
     "graph-fast-gelu",
     # Each convolution is now between two transposes, which meet and cancel.
     "graph-sink-transposes",
+    # Convolutions of one tensor each made their own transpose and padding of it.
+    "cse",
     # Whole chains become epilogues, and they can reach their producers only now.
     "graph-fuse-elementwise",
     "graph-fuse-epilogues",

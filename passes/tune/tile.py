@@ -20,7 +20,8 @@ from optpy.passes.loops import (
 Sums: TypeAlias = list[list[Expr]]  # by row, then by vector
 
 LINE_FLOATS = 16
-UNROLL = 4
+# The innermost loop is unrolled to about this many FMAs, which hides its own instructions.
+ROUND_FMAS = 24
 
 
 def ceil_div(a: int, b: int) -> int:
@@ -92,7 +93,7 @@ class Lookahead:
 
     @staticmethod
     def share(panel: Buffer, tile: Int, tiles: int) -> "Lookahead | None":
-        """One tile's share of what follows `panel`, so that it arrives while the panel is in use."""
+        """One tile's share of what follows `panel`, to arrive while the panel is in use."""
         if tiles == 1:
             return None  # one pass over the weights, which the hardware follows unaided
         length = ceil_div(panel.size, tiles)
@@ -112,14 +113,15 @@ def merged_axes(shape: Sequence[int], strides: Sequence[int]) -> list[tuple[int,
 
 
 def multiply(rows: Buffer, panel: Buffer, lanes: int, ahead: Lookahead | None = None) -> Sums:
-    """`rows @ panel`, for shapes (height, *depth) and (prod(depth), columns). Both may be strided."""
+    """`rows @ panel`, for shapes (height, *depth) and (prod(depth), columns), of any strides."""
     height, (depth, columns) = rows.shape[0], panel.shape
     sizes, strides = zip(*merged_axes(rows.shape[1:], rows.strides[1:]), strict=True)
     rows = rows.view([height, *sizes], [rows.strides[0], *strides])
     steps = [panel.strides[0] * step for step in row_major_strides(sizes)]
     panel = panel.view([*sizes, columns], [*steps, 1])
     run = sizes[-1]
-    unroll = min(range(UNROLL, 1, -1), key=lambda count: run % count)
+    least = min(round(ROUND_FMAS * lanes / (height * columns)), 4) or 1
+    unroll = min(least, least + 1, key=lambda count: run % count)
     rounds = run // unroll
     # How far the prefetches move on in each round of the unrolled loop.
     pace = ceil_div(ahead.length * run, depth * rounds) if ahead and rounds else 0

@@ -10,6 +10,7 @@ from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import (
     Buffer,
     Int,
+    as_written,
     choose,
     constant,
     inside,
@@ -110,6 +111,7 @@ def _matrices(k: Kernel, points: tuple[int, ...], rows: int, columns: int, own: 
 
 
 @kernel
+@as_written()
 def winograd_conv(
     op: WinogradConv, k: Kernel, input: Buffer, extras: list[Buffer], weights: Buffer, out: Buffer
 ) -> None:

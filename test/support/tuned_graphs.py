@@ -1,4 +1,4 @@
-"""Seeded layers of odd sizes, and a check of `graph-tune` and its kernels against the interpreter."""
+"""Seeded layers of odd sizes, and a check of `graph-tune` against the interpreter."""
 
 import numpy as np
 

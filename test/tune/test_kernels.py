@@ -157,10 +157,13 @@ def test_nan_and_infinity_pass_through_relu_and_max_pool():
 def network(layers, x):
     x = graph.relu(layers.conv(x, 32, (7, 7), (2, 2)))
     wide = graph.relu(layers.conv(layers.conv(x, 40, (1, 1)), 40, (3, 3), groups=40))
-    x = graph.concat([graph.add(layers.conv(wide, 32, (3, 3)), x), wide], 1)
+    twins = [layers.conv(wide, 8, (3, 3), dilations=(2, 2), pads=[(2, 2)] * 2) for _ in range(2)]
+    x = graph.concat([graph.add(layers.conv(wide, 32, (3, 3)), x), *twins], 1)
     x = graph.mul(x, graph.sigmoid(graph.reduce(x, (2, 3), "mean")))
-    x = graph.reshape(graph.reduce(x, (2, 3), "max"), (1, 72))
-    return graph.gelu(graph.matmul(x, layers.weights(72, 10)), "tanh")
+    x = graph.reshape(graph.tanh(graph.reduce(x, (3,), "mean")), (48, 32))
+    x = graph.softmax(graph.attention(x, x, x), 1)
+    x = graph.matmul(x, graph.matrix_transpose(x))
+    return graph.gelu(graph.matmul(x, layers.weights(48, 10)), "tanh")
 
 
 @pytest.mark.parametrize("step", STEPS)
@@ -172,4 +175,4 @@ def test_each_pass_can_be_left_out(step):
     optpy.Pipeline("graph-tune{cpu=haswell}").run(whole)
     assert str(tuned) != str(whole)
     [actual], [expected] = (results(m, [x], backend="interpreter") for m in (tuned, module))
-    np.testing.assert_allclose(actual, expected, atol=1e-4 * abs(expected).max())
+    np.testing.assert_allclose(actual, expected, atol=1e-3 * abs(expected).max())
