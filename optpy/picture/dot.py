@@ -1,11 +1,7 @@
-"""Writes a drawing, or the part of it around one layer, in Graphviz's language."""
+"""Writes a graph in Graphviz's language."""
 
-from collections import defaultdict
-
-from optpy.errors import Error, suggestion
-from optpy.picture.drawing import Box, Cluster, Drawing
+from optpy.picture.graph import Cluster, Graph
 from optpy.picture.labels import escape
-from optpy.script.tree import Steps, run
 
 _FONT = 'fontname="Helvetica,Arial,sans-serif"'
 _HEADER = f"""\
@@ -17,47 +13,28 @@ edge [{_FONT}, fontsize=9, color="#57606a", fontcolor="#57606a", arrowsize=0.7]
 """
 
 
-def neighbourhood(drawing: Drawing, layer: str, distance: int) -> set[Box]:
-    """The boxes at most `distance` edges away from one that belongs to the layer."""
-    frontier = {box for box in drawing.boxes if layer in box.layers}
-    if not frontier:
-        known = {name for box in drawing.boxes for name in box.layers}
-        raise Error(f"there is no layer '{layer}' to draw{suggestion(layer, sorted(known))}")
-    neighbours = defaultdict(list)
-    for edge in drawing.edges:
-        neighbours[edge.tail].append(edge.head)
-        neighbours[edge.head].append(edge.tail)
-    reached = set(frontier)
-    for _ in range(min(distance, len(drawing.boxes))):
-        frontier = {other for box in frontier for other in neighbours[box]} - reached
-        reached |= frontier
-    return reached
-
-
-def write_dot(drawing: Drawing, title: str, shown: set[Box], layer: str) -> str:
+def write_dot(graph: Graph, title: str, layer: str) -> str:
+    """The boxes of `layer` get a heavy outline."""
     lines = [_HEADER]
+    opened: dict[Cluster, None] = {}  # outermost first
+    for box in graph.boxes:
+        missing, cluster = [], box.cluster
+        while cluster.parent and cluster not in opened:
+            missing.append(cluster)
+            cluster = cluster.parent
+        while opened and next(reversed(opened)) is not cluster:
+            opened.popitem()
+            lines.append("}\n")
+        for cluster in reversed(missing):
+            opened[cluster] = None
+            lines.append(f"subgraph {cluster.id} {{\nlabel={cluster.label}\n")
+        focus = ", penwidth=2.5" if layer and layer in box.layers else ""
+        lines.append(f"{box.id} [label={box.label}, {box.style}{focus}]\n")
+    lines.append("}\n" * len(opened))
 
-    def members(cluster: Cluster) -> Steps:
-        for member in cluster.members:
-            if isinstance(member, Cluster):
-                start = len(lines)
-                lines.append(f"subgraph {member.id} {{\nlabel={member.label}\n")
-                yield members(member)
-                if layer and len(lines) == start + 1:
-                    lines.pop()
-                else:
-                    lines.append("}\n")
-            elif member in shown:
-                focus = ", penwidth=2.5" if layer in member.layers else ""
-                lines.append(f"{member.id} [label={member.label}, {member.style}{focus}]\n")
-
-    run(members(drawing.root))
-    for edge in drawing.edges:
-        if edge.tail in shown and edge.head in shown:
-            settings = ", ".join(
-                filter(None, [edge.label and f'label=" {edge.label}"', edge.style])
-            )
-            lines.append(f"{edge.tail.id} -> {edge.head.id} [{settings}]\n")
+    for edge in graph.edges:
+        settings = ", ".join(filter(None, [edge.label and f'label=" {edge.label}"', edge.style]))
+        lines.append(f"{edge.tail.id} -> {edge.head.id} [{settings}]\n")
     if title.strip():
         # Last, or the clusters would inherit it.
         lines.append(f'label=<<font point-size="18">{escape(title)}</font>>\nlabeljust=c\n')

@@ -1,9 +1,9 @@
 """Turns IR into boxes, clusters and edges."""
 
-from dataclasses import dataclass, field
 from itertools import count, pairwise
 
 from optpy.access import Access
+from optpy.picture.graph import Box, Cluster, Edge, Graph
 from optpy.picture.labels import Labels, fill_colour, table
 from optpy.script import hints, text
 from optpy.script.declared import accesses
@@ -15,33 +15,14 @@ _CONTROL_STYLE = 'style=dashed, color="#8250df", fontcolor="#8250df"'
 _WRITE_STYLE = 'color="#cf222e", fontcolor="#cf222e"'
 
 
-@dataclass(eq=False)
-class Box:
-    id: str
-    label: str
-    style: str
-    layers: list[str]
-    cluster: "Cluster"
+def draw(root: Node, labels: Labels, control_flow: bool) -> Graph:
+    drawing = _Drawing(root, labels, control_flow)
+    return Graph(sorted(drawing.boxes, key=lambda box: box.position), drawing.edges)
 
 
-@dataclass(eq=False)
-class Cluster:
-    id: str
-    label: str
-    members: list["Box | Cluster"] = field(default_factory=list)
-
-
-@dataclass
-class Edge:
-    tail: Box
-    head: Box
-    label: str = ""
-    style: str = ""
-
-
-class Drawing:
-    def __init__(self, nodes: list[Node], labels: Labels, control_flow: bool) -> None:
-        self.root = Cluster("", "")
+class _Drawing:
+    def __init__(self, root: Node, labels: Labels, control_flow: bool) -> None:
+        self.root = Cluster("", "", None)
         self.boxes: list[Box] = []
         self.edges: list[Edge] = []
         self._labels = labels
@@ -52,7 +33,7 @@ class Drawing:
         self._source_of: dict[Value, tuple[Box, str]] = {}
 
         # An anonymous outermost module would only be a frame around the whole picture.
-        (root,) = nodes
+        nodes = [root]
         if root.signature.name == "builtin.module" and not root.signature.properties:
             nodes = [node for region in root.regions for block in region for node in block.nodes]
         run(self._nodes(nodes, self.root))
@@ -61,14 +42,12 @@ class Drawing:
             self._connect(node, box)
 
     def _box(self, parent: Cluster, label: str, style: str, layers: list[str]) -> Box:
-        box = Box(f"n{next(self._ids)}", label, style, layers, parent)
-        parent.members.append(box)
+        box = Box(f"n{next(self._ids)}", label, style, layers, parent, len(self.boxes))
         self.boxes.append(box)
         return box
 
     def _cluster(self, parent: Cluster, label: str) -> Cluster:
-        parent.members.append(cluster := Cluster(f"cluster{next(self._ids)}", label))
-        return cluster
+        return Cluster(f"cluster{next(self._ids)}", label, parent)
 
     def _nodes(self, nodes: list[Node], parent: Cluster, is_body: bool = False) -> Steps:
         for node in nodes:
@@ -80,7 +59,8 @@ class Drawing:
                 continue
             cluster = self._cluster(parent, '""') if any(node.regions) else parent
             self._op(node, cluster)
-            yield self._regions(node, cluster)
+            if node.regions:
+                yield self._regions(node, cluster)
         if self._control_flow and is_body:
             boxes = [self._box_of[node] for node in nodes if node in self._box_of]
             self.edges += [Edge(*pair, style=_CONTROL_STYLE) for pair in pairwise(boxes)]
@@ -170,6 +150,7 @@ class Drawing:
             names = self._labels.names(buffer.location)[:1]
             label = table("same buffer", names, [], [self._labels.type(buffer.type)])
             box = self._box(writer.cluster, label, _SOURCE_STYLE, [])
+            box.position = writer.position
             self._source_of[buffer] = box, ""
         self._in_use.add(box)
         return box

@@ -6,8 +6,9 @@ from typing import Any
 from optpy.bindings import ir
 from optpy.errors import Error
 from optpy.formats import Format, Printing
-from optpy.picture.dot import neighbourhood, write_dot
-from optpy.picture.drawing import Drawing
+from optpy.picture.dot import write_dot
+from optpy.picture.drawing import draw
+from optpy.picture.graph import Graph
 from optpy.picture.labels import Labels
 from optpy.script.snapshot import snapshot
 from optpy.script.tree import collection_paused
@@ -27,15 +28,15 @@ class Dot(Format, name="dot"):
     distance: int = 2
 
     def render(self, op: ir.OpView, printing: Printing) -> bytes:
+        return write_dot(self.graph(op, printing), self.title, self.layer).encode()
+
+    def graph(self, op: ir.OpView, printing: Printing) -> Graph:
         limit = MOST_ELEMENTS if printing.elide_elements is None else printing.elide_elements
         with collection_paused():
             tree = snapshot(op, limit, elide_resources=0)
             labels = Labels(tree.aliases, limit, self.short_names)
-            drawing = Drawing(tree.nodes, labels, self.control_flow)
-            shown = (
-                neighbourhood(drawing, self.layer, self.distance) if self.layer else drawing.boxes
-            )
-            return write_dot(drawing, self.title, set(shown), self.layer).encode()
+            graph = draw(tree.nodes[0], labels, self.control_flow)
+        return graph.around(self.layer, self.distance) if self.layer else graph
 
 
 class Svg(Dot, name="svg"):
@@ -50,8 +51,6 @@ class Svg(Dot, name="svg"):
         super().__init__(**options)
 
     def render(self, op: ir.OpView, printing: Printing) -> bytes:
-        import pygraphviz
+        from optpy.picture.svg import write_svg
 
-        graph = pygraphviz.AGraph(string=super().render(op, printing).decode())
-        picture: bytes = graph.draw(format="svg", prog="dot")
-        return picture
+        return write_svg(self.graph(op, printing), self.title, self.layer)

@@ -9,7 +9,7 @@ from optpy.script.types import named_type
 
 # Called by a bare name, these are the language's own. Any other name calls a function of the IR.
 _WORDS = """affine alloc alloca attribution block broadcast call carry cast constants continuation
-continued flags forall launch max min module nan op parallel range region"""
+continued flags forall launch max min module nan op parallel proceed range region"""
 BUILTINS = frozenset([*_WORDS.split(), *MODIFIERS])
 
 

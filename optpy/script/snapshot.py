@@ -25,7 +25,7 @@ def snapshot(op: ir.OpView, elide_elements: int | None, elide_resources: int | N
     printing = Printing(
         debuginfo=True,
         generic=True,
-        local_scope=op.parent is not None,
+        local_scope=op.attached and op.parent is not None,
         elide_elements=elide_elements,
         elide_resources=elide_resources,
     )

@@ -182,3 +182,15 @@ def test_svg_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
     with pytest.raises(optpy.Error, match=re.escape("pip install 'opt-py[svg]'")):
         find_format("svg")
+
+
+def test_a_large_picture_is_laid_out_in_sheets(monkeypatch):
+    monkeypatch.setattr("optpy.picture.svg.MOST_BOXES_WHOLE", 4)
+    monkeypatch.setattr("optpy.picture.svg.BOXES_PER_SHEET", 3)
+    chain = "".join(f'%{n + 1} = "my.op{n + 1}"(%{n}) : (i8) -> i8\n' for n in range(4))
+    module = parse(f'%0 = "my.op0"() : () -> i8\n{chain}')
+    first, second = ElementTree.fromstring(optpy.emit(module, "svg"))
+    assert (first.get("y"), second.get("y")) == ("0", first.get("height"))
+    shown = [re.findall(r"my\.op(\d)", "".join(sheet.itertext())) for sheet in (first, second)]
+    assert list(map(sorted, shown)) == [["0", "1", "2"], ["2", "3", "4"]]
+    assert "(sheet 2 of 2)" in "".join(second.itertext())

@@ -42,6 +42,7 @@ class Plan:
         self._function_of: dict[Value, Node | None] = {}
         self._need_names: set[Value] = set()
         self._constants: list[tuple[Node | None, str, Value, str]] = []
+        self._layers: set[str] = set()  # the locations of all other ops
         self._blocks: list[tuple[list[Node], str]] = []
 
         run(self._survey(Block("", [], nodes), None, ""))
@@ -66,7 +67,8 @@ class Plan:
                     self.early.add(operand)
                 elif function_of[operand] is not function:
                     self._need_names.add(operand)
-                if operand.location == node.location != enclosing and operand.uses == 1:
+                # The user's location is the same, or is fused from it.
+                if operand.uses == 1 and operand.location in node.location:
                     self.only_user[operand] = node
             name = node.signature.name
             if name in _TAKE_ONLY_NAMES:
@@ -81,6 +83,8 @@ class Plan:
                 function_of[result] = function
             if name == "arith.constant" and (literal := self._template_of(node).literal):
                 self._constants.append((function, literal, node.results[0], enclosing))
+            else:
+                self._layers.add(node.location)
 
     def _inline_block(self, nodes: list[Node], enclosing: str) -> None:
         position = len(nodes) - 1
@@ -125,7 +129,8 @@ class Plan:
                 and value not in self.inlined
                 and value not in self.early
                 and value not in self._need_names
-                and not _has_hint(value.location, enclosing)
+                # The name of a whole layer says less about a constant than its value does.
+                and (value.location in self._layers or not _has_hint(value.location, enclosing))
             ):
                 self.literals[value] = literal
 

@@ -80,8 +80,10 @@ class Statements:
             return self.function(node)
         if name in _LOOPS and (iteration := headers.iteration(writer, node)):
             return self.loop(node, iteration)
-        if name == "scf.if" and self.is_plain_if(node):
+        if name == "scf.if" and self.is_plain(node):
             return self.condition(node)
+        if name == "scf.while" and self.is_plain(node):
+            return self.while_loop(node)
         if name == "gpu.launch" and not self.in_launch and (call := headers.launch(writer, node)):
             return self.launch(node, call)
         return self.general(node)
@@ -151,21 +153,46 @@ class Statements:
         body = node.regions[0][0]
         *inner, terminator = body.nodes
         counters = body.arguments[: len(body.arguments) - len(node.results)]
-        code, carried = iteration.code, []
-        if node.results:
-            code = f"carry({', '.join([code, *writer.expressions(iteration.carried)])})"
-        # As in Python, the name of a carried value holds its last value after the loop.
-        for argument, result in zip(body.arguments[len(counters) :], node.results, strict=True):
-            default = (writer.hints(node.location) or ["acc"])[0]
-            writer.spelling[result] = writer.name_argument(argument, node, default)
-            carried.append(writer.spelling[result])
+        firsts = writer.expressions(iteration.carried)
+        carried = self.name_carried(node, body.arguments[len(counters) :], "acc")
         with writer.names.scope():
             names = [writer.name_argument(c, node, writer.names.loop_letter()) for c in counters]
-            targets = ", ".join([*names, _targets(carried)] if carried else names)
-            writer.line(f"for {targets} in {code}:", node.location, body.arguments)
+            opening = f"for {', '.join([*names, _targets(carried)] if carried else names)} in "
+            header = f"{opening}{iteration.code}:"
+            if carried:
+                header = writer.wrapped(f"{opening}carry(", [iteration.code, *firsts], "):")
+            writer.line(header, node.location, body.arguments)
             with writer.indented(node.location):
                 yield self.region(node, [Block(body.label, [], inner)])
                 self.end_body(terminator)
+
+    def while_loop(self, node: Node) -> Steps:
+        writer = self.writer
+        (before,), (after,) = node.regions
+        *tests, condition = before.nodes
+        *inner, terminator = after.nodes
+        firsts = writer.expressions(node.operands)
+        passed = self.name_carried(node, after.arguments, "value")
+        with writer.names.scope():
+            names = [writer.name_argument(each, node, "acc") for each in before.arguments]
+            carried = ", ".join(map("{}={}".format, names, firsts))
+            header = f"while carry({carried}):" if names else "while True:"
+            writer.line(header, node.location, before.arguments)
+            with writer.indented(node.location):
+                yield self.region(node, [Block("", [], tests)])
+                call = f"proceed({', '.join(writer.expressions(condition.operands))})"
+                code = f"{', '.join(passed)} = {call}" if passed else call
+                writer.line(code, condition.location, after.arguments)
+                yield self.region(node, [Block("", [], inner)])
+                self.end_body(terminator)
+
+    def name_carried(self, loop: Node, arguments: Sequence[Value], default: str) -> list[str]:
+        """As in Python, the name of a value in a loop holds its last value after the loop."""
+        writer = self.writer
+        default = (writer.hints(loop.location) or [default])[0]
+        names = [writer.name_argument(argument, loop, default) for argument in arguments]
+        writer.spelling.update(zip(loop.results, names, strict=True))
+        return names
 
     def end_body(self, terminator: Node) -> None:
         writer = self.writer
@@ -173,7 +200,7 @@ class Statements:
             code = _with_values("yield", writer.expressions(terminator.operands))
             writer.line(code, terminator.location)
 
-    def is_plain_if(self, node: Node) -> bool:
+    def is_plain(self, node: Node) -> bool:
         ends = [block.nodes[-1] for region in node.regions for block in region]
         return not any(each.signature.attributes for each in [node, *ends])
 

@@ -71,6 +71,19 @@ class Writer:
     def fits(self, code: str) -> bool:
         return len(self._indent) + len(code) <= WIDTH
 
+    def wrapped(self, opening: str, items: list[str], closing: str) -> str:
+        """Code on one line if it fits, and else with the items filling lines of their own."""
+        whole = f"{opening}{', '.join(items)}{closing}"
+        if self.fits(whole):
+            return whole
+        lines = [opening]
+        for item in items:
+            if len(lines) > 1 and self.fits(f"{lines[-1]} {item},"):
+                lines[-1] += f" {item},"
+            else:
+                lines.append(f"{INDENT}{item},")
+        return f"\n{self._indent}".join([*lines, closing])
+
     @contextmanager
     def indented(self, location: str) -> Iterator[None]:
         """The body of a statement. One that would be too deep continues at the left margin."""

@@ -113,6 +113,29 @@ def _affine_loop(expressions: Expressions, bounded: ast.Call, carried: list[ast.
     return Loop(signature, operands, ["index"], "affine.yield", groups[-1])
 
 
+def read_while(loop: ast.While) -> list[ast.keyword]:
+    """The names that a `while` carries, with their first values."""
+    match loop.test, loop.orelse:
+        case ast.Constant(value=True), []:
+            return []
+        case ast.Call(ast.Name("carry"), [], keywords), []:
+            return keywords
+    raise Mistake("expected `while True:` or `while carry(NAME=VALUE, ...):`", loop.test)
+
+
+def find_proceed(loop: ast.While, body: list[ast.stmt]) -> tuple[int, list[ast.expr], ast.Call]:
+    """The position in the body of `NAMES = proceed(CONDITION, VALUES)`, the names and the call."""
+    for position, statement in enumerate(body):
+        if isinstance(statement, ast.Expr | ast.Assign) and (
+            call := syntax.call_to("proceed", statement.value)
+        ):
+            assigned = statement.targets if isinstance(statement, ast.Assign) else []
+            names = [name for target in assigned for name in syntax.items_of(target)]
+            syntax.arguments_of(call, "a condition, and a value for each name", 1 + len(names))
+            return position, names, call
+    raise Mistake("this loop needs a `proceed(CONDITION)` in its body", loop)
+
+
 def read_launch(expressions: Expressions, call: ast.Call) -> tuple[Signature, list[Value]]:
     match call.args, call.keywords:
         case [], [

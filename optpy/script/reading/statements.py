@@ -79,6 +79,8 @@ class Statements:
                     yield self.function(statement, noted)
                 case ast.For():
                     yield self.loop(statement, noted)
+                case ast.While():
+                    yield self.while_loop(statement, noted)
                 case ast.If():
                     yield self.condition(statement, declared)
                 case _:
@@ -198,6 +200,36 @@ class Statements:
                 builder.argument(body, syntax.read_name(target), type, target, noted)
             yield self.structured(statement.body, body, loop.terminator)
         builder.name_results(node, targets[len(loop.counter_types) :])
+
+    def while_loop(self, statement: ast.While, noted: dict[str, str]) -> Steps:
+        builder = self.builder
+        carried = headers.read_while(statement)
+        firsts = self.expressions.values([each.value for each in carried])
+        before, after = Block(_ENTRY), Block(_ENTRY)
+        signature = Signature("scf.while", {}, {})
+        node = builder.add(signature, firsts, statement, [[before], [after]])
+        body = self.body_of(statement.body)
+        position, targets, call = headers.find_proceed(statement, body)
+
+        def end(proceed: ast.stmt) -> bool:
+            self.terminate("scf.condition", ast.Tuple(call.args), proceed)
+            return True
+
+        with builder.scope(), builder.inside(before):
+            for each, first in zip(carried, firsts, strict=True):
+                builder.argument(before, each.arg or "", builder.type_of(first), each, noted)
+            yield self.block(body[: position + 1], end)
+        signature.result_types = list(map(builder.type_of, before.nodes[-1].operands[1:]))
+        node.results = list(map(builder.new_value, signature.result_types))
+        noted = builder.comments_on(body[position])
+        with builder.scope():
+            for target, type in zip(targets, signature.result_types, strict=True):
+                name = syntax.read_name(target)
+                location = noted.get(name) or noted.get(comments.OP, "")
+                builder.argument(after, name, type, target, {name: location})
+            rest = body[position + 1 :] or [ast.copy_location(ast.Pass(), call)]
+            yield self.structured(rest, after, "scf.yield")
+        builder.name_results(node, targets)
 
     def condition(self, statement: ast.If, declared: Declared) -> Steps:
         builder = self.builder

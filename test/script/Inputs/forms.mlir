@@ -97,5 +97,11 @@ func.func @loops(%A: memref<f32, 3>, %T: tensor<?xi8>, %n: index, %m: i32) {
     %next = arith.addi %i, %c4 : index
     scf.yield %next : index
   }
+  scf.while : () -> () {
+    %more = arith.cmpi ne, %last, %n : index
+    scf.condition(%more)
+  } do {
+    scf.yield
+  }
   return
 }

@@ -1,0 +1,43 @@
+"""Lays a graph out with Graphviz, whose time grows far faster than the graph: so in sheets."""
+
+import re
+
+import pygraphviz
+
+from optpy.picture.dot import write_dot
+from optpy.picture.graph import Graph
+
+MOST_BOXES_WHOLE = 800
+BOXES_PER_SHEET = 200
+_OPENING = re.compile(rb'<svg width="(\d+)pt" height="(\d+)pt"')
+
+
+def write_svg(graph: Graph, title: str, layer: str) -> bytes:
+    if len(graph.boxes) <= MOST_BOXES_WHOLE:
+        return _lay_out(write_dot(graph, title, layer))
+    sheets = graph.sheets(BOXES_PER_SHEET)
+    return _stack(
+        [
+            _lay_out(write_dot(sheet, f"{title} (sheet {number} of {len(sheets)})", layer))
+            for number, sheet in enumerate(sheets, 1)
+        ]
+    )
+
+
+def _lay_out(dot: str) -> bytes:
+    picture: bytes = pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot")
+    return picture
+
+
+def _stack(pictures: list[bytes]) -> bytes:
+    """One picture that holds these, each below the one before."""
+    pieces = []
+    width = height = 0
+    for number, picture in enumerate(pictures):
+        opening = next(_OPENING.finditer(picture))
+        body = picture[opening.end() :].replace(b'<g id="', b'<g id="sheet%d-' % number)
+        pieces.append(b'<svg y="%d" width="%b" height="%b"' % (height, *opening.groups()) + body)
+        width, height = max(width, int(opening[1])), height + int(opening[2])
+    size = f'width="{width}pt" height="{height}pt" viewBox="0 0 {width} {height}"'
+    outer = f'<svg xmlns="http://www.w3.org/2000/svg" {size}>\n'
+    return b"".join([outer.encode(), *pieces, b"</svg>\n"])
