@@ -41,6 +41,8 @@ from .pipeline import (
     Run as Run,
 )
 from .plugins import load_plugin as load_plugin
+from .reducer.criteria import CommandSucceeds as CommandSucceeds, PipelineFails as PipelineFails
+from .reducer.search import reduce as reduce
 from .rewriting.canonicalize import canonicalization as canonicalization
 from .rewriting.conversion import ConversionPass as ConversionPass, convert as convert
 from .rewriting.drivers import (

@@ -53,6 +53,10 @@ class Format(Configurable):
         """One op, without the data of stored constants. A format that has this can be dumped."""
         raise Error(f"IR cannot be dumped as '{self.name}'")
 
+    def missing_stages(self, module: "Module") -> str:
+        """The pipeline that `write` would first run on a copy. A command runs it, to be watched."""
+        return ""
+
     def write(self, module: "Module", output: Output, printing: Printing) -> None:
         """The whole module, complete."""
         output.stream.write(self.render(module.operation, printing))

@@ -19,7 +19,7 @@ def functions_of(module: Module) -> dict[str, ir.OpView]:
     return {op.attributes["sym_name"].value: op for op in module.body if is_function(op)}
 
 
-def find_entry(module: Module, name: str | None = None) -> ir.OpView:
+def find_entry(module: Module, name: str | None = None, option: str = "--entry") -> ir.OpView:
     """The function called `name`. By default that is `main`, or the only public one."""
     functions = functions_of(module)
     public = [key for key, function in functions.items() if is_public(function)]
@@ -30,7 +30,7 @@ def find_entry(module: Module, name: str | None = None) -> ir.OpView:
             raise Error("there is no function to run", at=at)
         if len(choices) > 1:
             listed = ", ".join(choices[:10]) + (", ..." if len(choices) > 10 else "")
-            raise Error(f"there is no 'main': choose one of {listed} with --entry", at=at)
+            raise Error(f"there is no 'main': choose one of {listed} with {option}", at=at)
         name = choices[0]
     if name not in functions:
         raise Error(f"there is no function '{name}'{suggestion(name, public)}", at=at)

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from optpy import Module, NamedPipeline, Pipeline
 from optpy.dialects.low import is_low
+from optpy.passes.codegen.generate import set_target
 from optpy.passes.irgen import INLINE
 from optpy.passes.irgen.instructions import is_graph
 from optpy.passes.tune import KEEP
@@ -60,7 +61,9 @@ def lower(
     """Runs, in place, those stages of `compile` that `module` has yet to pass to reach `to`."""
     instruments = list(instruments)
     module.verify()
-    pipeline = Pipeline(",".join(stages(level_of(module), to, cpu)))
+    if cpu:
+        set_target(module, cpu)
+    pipeline = Pipeline(",".join(stages(level_of(module), to)))
     pipeline.run(module, instruments, verify_each=bool(instruments))
     module.verify()
 

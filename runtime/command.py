@@ -26,7 +26,6 @@ class ProgramFlags(Flags):
     backend = choice("jit|interpreter", "Compile to machine code (default), or run with NumPy.")
     threads = value("N", "How many threads. The default and the limit is one a core.", integer(1))
     entry = value("FUNCTION", "What to run. The default is main, or the only function.", word)
-    target_cpu = value("CPU", "Generate code for this CPU instead of the host.", word)
     bench = switch("Time repeated runs. Without --inputs, they run on zeros.")
     profile = switch("Time each kernel, under the name of its layer.")
 
@@ -43,6 +42,8 @@ def run(arguments: list[str]) -> None:
     path = flags.one_input()
     if flags.o == "-" and sys.stdout.isatty():
         raise Error("an .npz file is binary: name a file with -o, or pipe it")
+    if flags.backend == "interpreter" and flags.dumps_stages:
+        raise Error("the interpreter compiles nothing, so there are no stages to dump")
     given = load_arrays(flags.inputs) if flags.inputs else None
     start = perf_counter()
     with flags.watching() as instruments:

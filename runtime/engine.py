@@ -4,10 +4,10 @@ import ctypes
 from collections.abc import Callable
 from typing import Any
 
-from optpy.bindings import ir, submodule
 from optpy.errors import Error
 from optpy.module import Module
-from optpy.passes.codegen.interface import TARGET
+from optpy.passes.codegen.interface import recorded_cpu
+from optpy.passes.codegen.jit import execution_engine, external_functions
 from optpy.passes.target import find_target
 
 # MLIR wraps each function in one that takes an array of pointers to the arguments. Calling it
@@ -17,8 +17,7 @@ _PACKED = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
 def check_target(module: Module) -> None:
     """Refuses code that was generated for instructions that this machine lacks."""
-    recorded = module.operation.attributes.get(TARGET)
-    cpu = recorded.value if isinstance(recorded, ir.StringAttr) else "host"
+    cpu = recorded_cpu(module.operation)
     if missing := find_target(cpu).missing_features():
         raise Error(
             f"the code is for the CPU '{cpu}', but this one lacks {', '.join(missing)}",
@@ -32,20 +31,8 @@ class Engine:
 
     def __init__(self, module: Module) -> None:
         self._at = module.source and module.source.name
-        self._external = [
-            op.attributes["sym_name"].value
-            for op in module.body
-            if op.operation.name == "llvm.func" and not op.regions[0].blocks
-        ]
-        with module.context, module.context.reporting():
-            copy = ir.Module.create(module.operation.location)
-            for op in module.body:
-                op.clone(ip=ir.InsertionPoint(copy.body))
-            try:
-                engine = submodule("execution_engine").ExecutionEngine
-                self.native = engine(copy, opt_level=2, enable_pic=True)
-            except RuntimeError:
-                raise Error("LLVM cannot compile this module", at=self._at) from None
+        self._external = external_functions(module)
+        self.native = execution_engine(module)
 
     def function(self, name: str) -> Callable[[Any], None]:
         """Compiles, if it has not yet. The function is valid for as long as the engine lives."""

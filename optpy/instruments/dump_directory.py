@@ -234,7 +234,8 @@ class DumpDirectory(Printer):
 
     def _complete_record(self, execution: Execution) -> Record:
         record, counts = self.index.executions[-1], execution.after.op_counts
-        record.changed, record.seconds = execution.changed, round(execution.seconds, 6)
+        record.changed = record.changed or execution.changed
+        record.seconds += round(execution.seconds, 6)
         record.ops_after = counts.total()
         record.op_counts = None if execution.changed is False else dict(counts)
         return record

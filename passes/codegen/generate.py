@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from importlib.resources import files
 
-from optpy import Error, NamedPipeline, Pass, walk
+from optpy import Error, Module, NamedPipeline, Pass, walk
 from optpy.bindings import ir
 from optpy.dialects import low
 from optpy.passes.codegen.entry import EntryBuilder
-from optpy.passes.codegen.interface import TARGET
+from optpy.passes.codegen.interface import MODEL_INTERFACE, TARGET, recorded_cpu
 from optpy.passes.codegen.kernel import CLAIM_TASK
 from optpy.passes.codegen.library import KernelLibrary
+from optpy.passes.entry import is_function
 from optpy.passes.irgen.instructions import is_graph
 from optpy.passes.target import Target, find_target
 
@@ -30,8 +31,7 @@ class Kernels(Pass, name="codegen-kernels", required=True):
         functions = list(filter(low.is_low, body))
         if not functions:
             return False
-        recorded = op.attributes.get(TARGET)
-        cpu = self.cpu or (recorded.value if isinstance(recorded, ir.StringAttr) else "host")
+        cpu = self.cpu or recorded_cpu(op)
         target = find_target(cpu)
         library = KernelLibrary(body, target)
         for function in functions:
@@ -64,9 +64,29 @@ def _pin_instruction_set(body: ir.Block, target: Target) -> None:
         "target-features": ",".join(f"+{feature}" for feature in target.features),
     }
     pairs = [ir.ArrayAttr.get(list(map(ir.StringAttr.get, pair))) for pair in settings.items()]
-    for function in body:
-        if "llvm.bareptr" in function.attributes:
-            function.attributes["llvm.passthrough"] = ir.ArrayAttr.get(pairs)
+    for function in filter(is_function, body):
+        if not (is_graph(function) or low.is_low(function)):
+            key = "passthrough" if function.operation.name == "llvm.func" else "llvm.passthrough"
+            others = [
+                entry
+                for entry in function.attributes.get(key) or []
+                if not (isinstance(entry, ir.ArrayAttr) and entry[0].value in settings)
+            ]
+            function.attributes[key] = ir.ArrayAttr.get(others + pairs)
+
+
+def set_target(module: Module, cpu: str) -> None:
+    """Makes `cpu` the target of the stages that `module` has yet to pass."""
+    target, recorded = find_target(cpu), recorded_cpu(module.operation)
+    if not any(MODEL_INTERFACE in op.attributes for op in module.body):
+        module.operation.attributes[TARGET] = ir.StringAttr.get(cpu, module.context)
+    elif target.cpu != find_target(recorded).cpu:
+        advice = "start from the model, or from IR before 'codegen'"
+        at = module.source and module.source.name
+        raise Error(f"this code was generated for '{recorded}', not '{cpu}': {advice}", at=at)
+    if cpu != "host":
+        with module.context:
+            _pin_instruction_set(module.body, target)
 
 
 class Codegen(NamedPipeline, name="codegen"):

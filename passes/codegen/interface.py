@@ -61,6 +61,12 @@ def names_of(function: ir.OpView, kind: str, defaults: Sequence[str]) -> list[st
     return [mark[NAME].value if NAME in mark else default for mark, default in pairs]
 
 
+def recorded_cpu(module: ir.OpView) -> str:
+    """The CPU that a module is being compiled for."""
+    recorded = module.attributes.get(TARGET)
+    return str(recorded.value) if isinstance(recorded, ir.StringAttr) else "host"
+
+
 def numbered(stem: str, count: int) -> list[str]:
     return [f"{stem}{number}" for number in range(count)]
 

@@ -19,12 +19,15 @@ class PrintMemoryPlan(Instrument):
     def __init__(self, stream: TextIO | None = None) -> None:
         self._stream = stream
         self._printed = False
+        self._context: object = None
 
     def start(self, run: Run) -> None:
-        self._printed = False
+        # An output format may take the module further, in a second run.
+        self._repeats = self._printed and self._context is run.module.context
+        self._printed, self._context = self._repeats, run.module.context
 
     def after(self, execution: Execution) -> None:
-        if execution.step.name == PlanMemory.name:
+        if execution.step.name == PlanMemory.name and not self._repeats:
             self._print(execution.op.opview)
 
     def finish(self, run: Run, error: BaseException | None) -> None:

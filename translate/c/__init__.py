@@ -1,0 +1,1 @@
+"""C source, and the header and weights that it has in common with a bundle."""

@@ -1,0 +1,1 @@
+"""What LLVM makes of a module: its IR, its passes, assembly and bundles."""
