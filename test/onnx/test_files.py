@@ -1,6 +1,8 @@
 """Model files as people have them: with external data, in caches, cut short or not fetched."""
 
 import io
+import subprocess
+import sys
 
 import numpy as np
 import onnx
@@ -8,6 +10,8 @@ import pytest
 from onnx_models import interpret, one_node
 
 import optpy
+from optpy.dialects import graph
+from optpy.translate.onnx.tensors import DTYPES, array_from
 
 X = np.ones(40, np.float32)
 WEIGHT = np.arange(40.0)
@@ -101,3 +105,35 @@ def test_damaged_bytes_give_a_module_or_an_error():
         except optpy.Error:
             refused += 1
     assert refused > 100
+
+
+def test_an_ordinary_import_leaves_the_slow_onnx_package_alone(model):
+    script = f"""if True:
+        import sys, optpy
+        from optpy.translate.onnx import protos
+        optpy.load({str(model)!r})
+        assert "onnx" not in sys.modules
+        import onnx, pickle
+        assert all(getattr(onnx, name) is getattr(protos, name) for name in protos.__all__)
+        pickle.dumps(onnx.ModelProto())
+    """
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("code", DTYPES)
+def test_tensors_that_list_their_numbers(code):
+    dtype = DTYPES[code]
+    ends = [graph.lowest(dtype), graph.highest(dtype), 1, 0]
+    tensor = onnx.helper.make_tensor("t", code, [2, 2], np.array(ends, dtype).tolist())
+    assert not tensor.raw_data
+    np.testing.assert_equal(
+        array_from(tensor, None), onnx.numpy_helper.to_array(tensor), strict=True
+    )
+
+
+def test_a_sparse_tensor():
+    values = onnx.numpy_helper.from_array(np.float32([5, 7]))
+    for indices in ([1, 2], [[0, 1], [1, 0]]):
+        places = onnx.numpy_helper.from_array(np.array(indices))
+        tensor = onnx.helper.make_sparse_tensor(values, places, [2, 2])
+        assert array_from(tensor, None).tolist() == [[0, 5], [7, 0]]

@@ -8,26 +8,24 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnx import (
+
+from optpy import Error, Value, require
+from optpy.arrays import Array, shape_of
+from optpy.bindings import ir
+from optpy.dialects import graph
+from optpy.errors import Diagnostic
+from optpy.translate.onnx import support
+from optpy.translate.onnx.folding import Folder
+from optpy.translate.onnx.importers import IMPORTERS, Importer, Operand, TensorSequence, layout_of
+from optpy.translate.onnx.protos import (
     AttributeProto,
     FunctionProto,
     GraphProto,
     ModelProto,
     NodeProto,
-    TypeProto,
-    helper,
 )
-
-from optpy import Error, Value, require
-from optpy.arrays import Array, dtype_of, shape_of
-from optpy.bindings import ir
-from optpy.dialects import graph
-from optpy.errors import Diagnostic
-from optpy.translate.onnx import functions, support
-from optpy.translate.onnx.folding import Folder
-from optpy.translate.onnx.importers import IMPORTERS, Importer, Operand, TensorSequence
-from optpy.translate.onnx.structure import in_order, node_name
-from optpy.translate.onnx.tensors import Weights, array_from
+from optpy.translate.onnx.structure import domain_of, in_order, node_name, opsets_of
+from optpy.translate.onnx.tensors import Weights, attribute_value
 
 MAX_DEPTH = 64
 MAX_EXPANDED_NODES = 1_000_000
@@ -176,7 +174,9 @@ class Conversion:
         inputs: Sequence[Operand | None],
         attributes: Mapping[str, AttributeProto],
     ) -> Sequence[Operand]:
-        values = {name: self._plain(attribute) for name, attribute in attributes.items()}
+        values = {
+            name: attribute_value(attribute, self.path) for name, attribute in attributes.items()
+        }
         with np.errstate(all="ignore"):
             results = importer(node, inputs, values)
         # A subgraph may read more than its node's inputs.
@@ -192,17 +192,6 @@ class Conversion:
             return self.folder.evaluate(result)
         return result
 
-    def _plain(self, attribute: AttributeProto) -> Any:
-        if attribute.type == AttributeProto.TENSOR:
-            return array_from(attribute.t, self.path)
-        if attribute.type == AttributeProto.SPARSE_TENSOR:
-            return array_from(attribute.sparse_tensor, self.path)
-        if attribute.type == AttributeProto.STRING:
-            return attribute.s.decode()
-        if attribute.type == AttributeProto.STRINGS:
-            return [text.decode() for text in attribute.strings]
-        return helper.get_attribute_value(attribute)
-
     def _expand(
         self,
         node: NodeProto,
@@ -212,20 +201,15 @@ class Conversion:
         scope: Scope,
     ) -> list[Operand]:
         """Imports the body by which the standard defines an operator."""
-        schema = functions.defining_schema(functions.domain_of(node), node.op_type, opset)
+        from optpy.translate.onnx import functions
+
+        schema = functions.defining_schema(domain_of(node), node.op_type, opset)
         assert schema is not None
         for index, formal in enumerate(schema.inputs):
             if index == len(inputs) and formal.name in attributes:  # it was an attribute once
-                inputs.append(np.array(self._plain(attributes.pop(formal.name))))
+                inputs.append(np.array(attribute_value(attributes.pop(formal.name), self.path)))
         attributes = functions.default_attributes(schema) | attributes
-        call = NodeProto(op_type=node.op_type, domain=node.domain, output=node.output)
-        call.input.extend("" if input is None else f"x{n}" for n, input in enumerate(inputs))
-        for name, attribute in attributes.items():
-            call.attribute.append(attribute)
-            call.attribute[-1].name = name
-        functions.check_call(schema, call)
-        body = functions.body_of(schema, call, [_type_of(input) for input in inputs])
-        require(body.node, "is not defined for these inputs and attributes")
+        body = functions.body_of(schema, inputs, attributes, node.output)
         return self._call(
             body, inputs, node.output, replace(scope, attributes=attributes, standard=True)
         )
@@ -240,7 +224,7 @@ class Conversion:
         most = len(function.input)
         require(len(inputs) <= most, f"has {len(inputs)} inputs, but takes at most {most}")
         names = dict.fromkeys(function.input) | dict(zip(function.input, inputs, strict=False))
-        opsets = {**scope.opsets, **functions.opsets_of(function.opset_import)}
+        opsets = {**scope.opsets, **opsets_of(function.opset_import)}
         scope = replace(scope, names=ChainMap(names), opsets=opsets, depth=scope.depth + 1)
         self.run(function.node, scope, ())
         wanted = zip(function.output, outputs, strict=False)
@@ -262,23 +246,8 @@ def _is_shape_like(operand: Operand) -> bool:
     return isinstance(operand, np.ndarray) and operand.size <= MOST_SHAPE_ELEMENTS
 
 
-def _layout(tensor: Value | Array) -> tuple[np.dtype[Any], tuple[int, ...]]:
-    if isinstance(tensor, np.ndarray):
-        return tensor.dtype, tensor.shape
-    return dtype_of(tensor), shape_of(tensor)
-
-
-def _type_of(operand: Operand | None) -> TypeProto:
-    if operand is None:
-        return TypeProto()
-    if isinstance(operand, TensorSequence):
-        return helper.make_sequence_type_proto(_type_of(next(iter(operand.items), None)))
-    dtype, shape = _layout(operand)
-    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(dtype), shape)
-
-
 def _describe(operand: Operand | None) -> str:
     if operand is None or isinstance(operand, TensorSequence):
         return "none" if operand is None else "a sequence"
-    dtype, shape = _layout(operand)
+    dtype, shape = layout_of(operand)
     return f"{dtype}{list(shape)}"

@@ -1,25 +1,27 @@
-"""Finds the bodies of operators that the ONNX standard defines as functions."""
+"""Finds the bodies of operators that the ONNX standard defines as functions.
+
+Importing this module imports all of `onnx`, which is slow, so it waits until a model needs it.
+"""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from onnx import AttributeProto, FunctionProto, NodeProto, OperatorSetIdProto, TypeProto, defs
+from onnx import (
+    AttributeProto,
+    FunctionProto,
+    NodeProto,
+    TypeProto,
+    defs,
+    helper,
+)
 
 from optpy import require
+from optpy.translate.onnx.importers import Operand, TensorSequence, layout_of
 
 Schema: TypeAlias = Any  # onnx's type stubs lack the members that concern functions
 
-OLDEST_OPSET = 7  # before it, operators broadcast by other rules
 NEWEST_OPSET = defs.onnx_opset_version()
-
-
-def domain_of(entry: NodeProto | FunctionProto | OperatorSetIdProto) -> str:
-    return "" if entry.domain == "ai.onnx" else entry.domain
-
-
-def opsets_of(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
-    return {domain_of(entry): entry.version for entry in imports}
 
 
 def schema_at(domain: str, operator: str, opset: int) -> Schema | None:
@@ -28,12 +30,8 @@ def schema_at(domain: str, operator: str, opset: int) -> Schema | None:
 
 
 @functools.cache
-def is_obsolete(operator: str, opset: int) -> bool:
-    """Whether a standard operator had a meaning in `opset` that later opsets dropped."""
-    oldest = 9 if operator == "Scan" else OLDEST_OPSET
-    if opset >= oldest:
-        return False
-    then, later = schema_at("", operator, opset), schema_at("", operator, oldest)
+def has_changed(operator: str, opset: int, later_opset: int) -> bool:
+    then, later = schema_at("", operator, opset), schema_at("", operator, later_opset)
     return then is None or later is None or then.since_version != later.since_version
 
 
@@ -61,21 +59,33 @@ def default_attributes(schema: Schema) -> dict[str, AttributeProto]:
     return {name: default for name, default in defaults.items() if default.type}
 
 
-def body_of(schema: Schema, call: NodeProto, types: Sequence[TypeProto]) -> FunctionProto:
+def body_of(
+    schema: Schema,
+    inputs: Sequence[Operand | None],
+    attributes: Mapping[str, AttributeProto],
+    outputs: Sequence[str],
+) -> FunctionProto:
     """The newest body of `schema`, which is the most careful about overflow, for one call."""
+    call = NodeProto(op_type=schema.name, domain=schema.domain, output=outputs)
+    call.input.extend("" if input is None else f"x{n}" for n, input in enumerate(inputs))
+    for name, attribute in attributes.items():
+        call.attribute.append(attribute)
+        call.attribute[-1].name = name
+    _check_call(schema, call)
     if schema.has_context_dependent_function:
         text = schema.get_context_dependent_function_with_opset_version(
             max(schema.context_dependent_function_opset_versions),
             call.SerializeToString(),
-            [type.SerializeToString() for type in types],
+            [_type_of(input).SerializeToString() for input in inputs],
         )
     else:
         text = schema.get_function_with_opset_version(max(schema.function_opset_versions))
     body: FunctionProto = FunctionProto.FromString(text)
+    require(body.node, "is not defined for these inputs and attributes")
     return body
 
 
-def check_call(schema: Schema, call: NodeProto) -> None:
+def _check_call(schema: Schema, call: NodeProto) -> None:
     """Checks that a call has the inputs and attributes that the body relies on."""
     for index, formal in enumerate(schema.inputs):
         given = index < len(call.input) and call.input[index]
@@ -88,3 +98,12 @@ def check_call(schema: Schema, call: NodeProto) -> None:
         require(type == int(wanted), f"has a bad '{name}': it must be of type {wanted.name}")
     for name, attribute in schema.attributes.items():
         require(name in types or not attribute.required, f"lacks its attribute '{name}'")
+
+
+def _type_of(operand: Operand | None) -> TypeProto:
+    if operand is None:
+        return TypeProto()
+    if isinstance(operand, TensorSequence):
+        return helper.make_sequence_type_proto(_type_of(next(iter(operand.items), None)))
+    dtype, shape = layout_of(operand)
+    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(dtype), shape)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
-from onnx import GraphProto
 
 from optpy import Error, Value, require
-from optpy.arrays import Array
+from optpy.arrays import Array, dtype_of, shape_of
 from optpy.errors import blame
+from optpy.translate.onnx.protos import GraphProto
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,12 @@ class TensorSequence:
 
 # What an ONNX name stands for. An array becomes a `graph.constant` only when an op uses it.
 Operand = Value | Array | TensorSequence
+
+
+def layout_of(tensor: Value | Array) -> tuple[np.dtype[Any], tuple[int, ...]]:
+    if isinstance(tensor, np.ndarray):
+        return tensor.dtype, tensor.shape
+    return dtype_of(tensor), shape_of(tensor)
 
 
 class OnnxNode(Protocol):

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
-from onnx import ModelProto
 
 from optpy import Context, Error, Module, Value, require
 from optpy.arrays import Array, shape_of
@@ -19,9 +18,9 @@ from optpy.module import NEWEST_MODEL_VERSION
 from optpy.source import Source
 from optpy.translate.onnx import support
 from optpy.translate.onnx.conversion import Conversion, Scope, names_of
-from optpy.translate.onnx.functions import NEWEST_OPSET, opsets_of
+from optpy.translate.onnx.protos import ModelProto
 from optpy.translate.onnx.signature import Input, NeedsInputs, bind_shapes
-from optpy.translate.onnx.structure import has_bad_text
+from optpy.translate.onnx.structure import has_bad_text, opsets_of
 from optpy.translate.onnx.tensors import Weights
 from optpy.upstream import func
 
@@ -47,9 +46,7 @@ class Model:
         with self._naming_file():
             whole = proto.graph.output and self._opsets
             require(whole, "this ONNX model is empty or truncated: it lacks outputs or an opset")
-            opset = self._opsets.get("", 0)
-            newest = f"the installed onnx package knows only up to {NEWEST_OPSET}"
-            require(opset <= NEWEST_OPSET, f"the model has opset {opset}, but {newest}")
+            support.require_known_opset(self._opsets.get("", 0))
             if support.find_unsupported(proto, in_subgraphs=False):
                 raise Error(support.describe(support.find_unsupported(proto, in_subgraphs=True)))
             self.inputs = [Input.of(i) for i in proto.graph.input if i.name not in self._weights]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from onnx import TensorShapeProto, ValueInfoProto
 
 from optpy import Error, require
 from optpy.dialects.graph import Array, Shape
+from optpy.translate.onnx.protos import TensorShapeProto, ValueInfoProto
 from optpy.translate.onnx.tensors import DTYPES, type_name
 
 

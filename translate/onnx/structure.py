@@ -4,7 +4,22 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 
 from google.protobuf.message import Message
-from onnx import AttributeProto, GraphProto, NodeProto
+
+from optpy.translate.onnx.protos import (
+    AttributeProto,
+    FunctionProto,
+    GraphProto,
+    NodeProto,
+    OperatorSetIdProto,
+)
+
+
+def domain_of(entry: NodeProto | FunctionProto | OperatorSetIdProto) -> str:
+    return "" if entry.domain == "ai.onnx" else entry.domain
+
+
+def opsets_of(imports: Iterable[OperatorSetIdProto]) -> dict[str, int]:
+    return {domain_of(entry): entry.version for entry in imports}
 
 
 def node_name(node: NodeProto) -> str:

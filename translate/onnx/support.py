@@ -2,12 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 
-from onnx import FunctionProto, ModelProto, NodeProto
-
+from optpy import require
 from optpy.translate.onnx import operators  # noqa: F401  (registers the importers)
-from optpy.translate.onnx.functions import defining_schema, domain_of, is_obsolete, opsets_of
 from optpy.translate.onnx.importers import IMPORTERS
-from optpy.translate.onnx.structure import initializer_names, node_name, subgraphs
+from optpy.translate.onnx.protos import FunctionProto, ModelProto, NodeProto
+from optpy.translate.onnx.structure import (
+    domain_of,
+    initializer_names,
+    node_name,
+    opsets_of,
+    subgraphs,
+)
+
+OLDEST_OPSET = 7  # before it, operators broadcast by other rules
+ASSURED_OPSET = 29  # every release of onnx that we accept knows it
 
 FunctionKey = tuple[str, str, str]
 Unsupported = dict[str, list[str]]  # the names of the nodes of each operator
@@ -29,9 +37,24 @@ def refusal(node: NodeProto, opsets: Mapping[str, int]) -> str | None:
     """How to name a node's operator if there is neither an importer nor a standard body for it."""
     domain, operator = domain_of(node), node.op_type
     opset = opsets.get(domain, 1)
-    if (domain, operator) not in IMPORTERS and defining_schema(domain, operator, opset) is None:
+    direct = (domain, operator) in IMPORTERS
+    oldest = 1 if domain else 9 if operator == "Scan" else OLDEST_OPSET
+    if direct and opset >= oldest:
+        return None
+    from optpy.translate.onnx import functions
+
+    if not direct and functions.defining_schema(domain, operator, opset) is None:
         return operator_name(node)
-    return f"{operator} of opset {opset}" if not domain and is_obsolete(operator, opset) else None
+    obsolete = opset < oldest and functions.has_changed(operator, opset, oldest)
+    return f"{operator} of opset {opset}" if obsolete else None
+
+
+def require_known_opset(opset: int) -> None:
+    if opset > ASSURED_OPSET:
+        from optpy.translate.onnx.functions import NEWEST_OPSET
+
+        newest = f"the installed onnx package knows only up to {NEWEST_OPSET}"
+        require(opset <= NEWEST_OPSET, f"the model has opset {opset}, but {newest}")
 
 
 def find_unsupported(model: ModelProto, in_subgraphs: bool) -> Unsupported:

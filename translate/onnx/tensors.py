@@ -7,19 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnx import GraphProto, SparseTensorProto, TensorProto, helper, numpy_helper
 
 from optpy import Error, require
 from optpy.dialects.graph import Array
 from optpy.translate.onnx.folding import require_foldable
+from optpy.translate.onnx.protos import AttributeProto, GraphProto, SparseTensorProto, TensorProto
 
 LFS_POINTER = b"version https://git-lfs"
 LFS_ADVICE = "is a Git LFS pointer, not the data that it stands for; fetch that with `git lfs pull`"
 
-_NAMES = "FLOAT DOUBLE FLOAT16 BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64"
-DTYPES: dict[int, np.dtype[Any]] = {
-    code: helper.tensor_dtype_to_np_dtype(code)
-    for code in map(TensorProto.DataType.Value, _NAMES.split())
+_NAMES = "FLOAT16 DOUBLE BOOL INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64"
+DTYPES: dict[int, np.dtype[Any]] = {TensorProto.FLOAT: np.dtype(np.float32)} | {
+    TensorProto.DataType.Value(name): np.dtype(name.lower()) for name in _NAMES.split()
 }
 
 
@@ -50,11 +49,29 @@ def array_from(tensor: TensorProto | SparseTensorProto, model: Path | None) -> A
         array = _external_elements(tensor, dtype, model).reshape(tensor.dims)
     else:
         try:
-            array = numpy_helper.to_array(tensor)
+            array = _embedded_elements(tensor, dtype).reshape(tensor.dims)
         except ValueError:
             raise Error(f"holds data that do not fill its shape, {list(tensor.dims)}") from None
     array.flags.writeable = False
     return array
+
+
+def attribute_value(attribute: AttributeProto, model: Path | None) -> Any:
+    """An attribute as a number, a string, an array or a graph, or a list of numbers or strings."""
+    match kind := AttributeProto.AttributeType.Name(attribute.type):
+        case "INT" | "FLOAT" | "GRAPH":
+            return getattr(attribute, kind[0].lower())
+        case "INTS" | "FLOATS":
+            return list(getattr(attribute, kind.lower()))
+        case "STRING":
+            return attribute.s.decode()
+        case "STRINGS":
+            return [text.decode() for text in attribute.strings]
+        case "TENSOR":
+            return array_from(attribute.t, model)
+        case "SPARSE_TENSOR":
+            return array_from(attribute.sparse_tensor, model)
+    raise Error(f"has an attribute, '{attribute.name}', of the unsupported type {kind}")
 
 
 class Weights(Mapping[str, Array]):
@@ -97,6 +114,17 @@ class Weights(Mapping[str, Array]):
 
     def __len__(self) -> int:
         return len(self._tensors)
+
+
+def _embedded_elements(tensor: TensorProto, dtype: np.dtype[Any]) -> Array:
+    if tensor.HasField("raw_data"):
+        return np.frombuffer(tensor.raw_data, dtype.newbyteorder("<"))
+    fields = (tensor.float_data, tensor.double_data, tensor.int64_data, tensor.uint64_data)
+    numbers = np.array(
+        next(filter(None, fields), tensor.int32_data), dtype=None if dtype.itemsize < 4 else dtype
+    )
+    # Half-precision numbers are stored as their bits.
+    return numbers.astype(np.uint16).view(dtype) if dtype == np.float16 else numbers.astype(dtype)
 
 
 def _external_elements(tensor: TensorProto, dtype: np.dtype[Any], model: Path | None) -> Array:

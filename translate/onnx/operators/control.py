@@ -4,13 +4,13 @@ import itertools
 from collections.abc import Sequence
 
 import numpy as np
-from onnx import GraphProto
 
 from optpy import Value, require
 from optpy.arrays import shape_of
 from optpy.translate.onnx.importers import OnnxNode, Operand, importer
 from optpy.translate.onnx.operators import common
 from optpy.translate.onnx.operators.common import axis_in, rank_of
+from optpy.translate.onnx.protos import GraphProto
 
 MAX_ITERATIONS = 10_000
 
