@@ -10,6 +10,7 @@ from enum import Enum
 from fnmatch import fnmatchcase
 from typing import Any
 
+from optpy.context import Context
 from optpy.declaring import REQUIRED, documentation
 from optpy.define.dialect import Dialect
 from optpy.define.ops import Op
@@ -24,6 +25,7 @@ from optpy.rewriting.drivers import RewritePass
 
 def dialect_page(dialect: Dialect) -> str:
     """The page of a dialect's types, attributes and ops."""
+    dialect.load(Context())  # which may declare further ops
     blocks = [f"# The `{dialect.name}` dialect", dialect.doc]
     tables: list[tuple[str, dict[str, Any]]] = [("!", dialect.types), ("#", dialect.attributes)]
     for sigil, table in tables:

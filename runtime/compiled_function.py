@@ -63,7 +63,9 @@ def _read(descriptor: Any, dtype: np.dtype[Any]) -> Array:
     if 0 in shape:
         return np.empty(shape, dtype)
     address = int(descriptor["aligned"] + descriptor["offset"] * dtype.itemsize)
-    first = np.frombuffer((ctypes.c_char * dtype.itemsize).from_address(address), dtype)
+    first = np.ctypeslib.as_array((ctypes.c_uint8 * dtype.itemsize).from_address(address)).view(
+        dtype
+    )
     return np.array(as_strided(first, shape, descriptor["strides"] * dtype.itemsize), order="C")
 
 

@@ -91,33 +91,39 @@ class CompiledModel:
         )
         self._idle: list[_Workspace] = []
         # Plain tuples, which unpack fastest.
-        self._expected = [(slot, *port) for slot, port in enumerate(self.inputs)]
-        self._produced = [(slot, *port) for slot, port in enumerate(self.outputs, len(self.inputs))]
+        self._expected = [(port.name, port.shape, port.dtype) for port in self.inputs]
+        self._produced = [(port.name, port.shape, port.dtype) for port in self.outputs]
+        self._input_count = len({port.name for port in self.inputs})
 
     def run(self, inputs: Mapping[str, Any]) -> dict[str, Array]:
-        """The usual case is written out here, since a small model takes a few microseconds."""
+        names = [port.name for port in self.inputs]
+        outputs = self.run_if_exact(dict(zip(names, accept(self.inputs, inputs), strict=True)))
+        assert outputs is not None
+        return outputs
+
+    def run_if_exact(self, inputs: Any) -> dict[str, Array] | None:
+        """Runs if `inputs` can be used as they are. A small model notices every line here."""
+        if type(inputs) is not dict or len(inputs) != self._input_count:
+            return None
+        arrays = []
+        for name, shape, dtype in self._expected:
+            array = inputs.get(name)
+            if type(array) is not np.ndarray or array.shape != shape or array.dtype != dtype:
+                return None
+            if not ((flags := array.flags).c_contiguous and flags.aligned):
+                return None
+            arrays.append(array)
+        outputs = {}
+        for name, shape, dtype in self._produced:
+            outputs[name] = array = np.empty(shape, dtype)
+            arrays.append(array)
         try:
             workspace = self._idle.pop()
         except IndexError:
             workspace = _Workspace(self)
-        arguments, arrays = workspace.arguments, []
-        if type(inputs) is dict and len(inputs) == len(self._expected):
-            for slot, name, shape, dtype in self._expected:
-                array: Any = inputs.get(name)
-                if type(array) is not np.ndarray or array.shape != shape or array.dtype != dtype:
-                    break
-                if not ((flags := array.flags).c_contiguous and flags.aligned):
-                    break
-                arguments[slot] = id(array) + _DATA_POINTER
-                arrays.append(array)
-        if not arrays or len(arrays) != len(self._expected):
-            arrays = accept(self.inputs, inputs)
-            arguments[: len(arrays)] = [id(array) + _DATA_POINTER for array in arrays]
-        outputs = {}
-        for slot, name, shape, dtype in self._produced:
-            outputs[name] = array = np.empty(shape, dtype)
+        arguments = workspace.arguments
+        for slot, array in enumerate(arrays):
             arguments[slot] = id(array) + _DATA_POINTER
-            arrays.append(array)
         if self.threads > 1:
             self._wake_helpers(workspace, arrays)
         self._entry(arguments)

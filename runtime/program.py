@@ -65,14 +65,19 @@ class Program:
         self._specialized: dict[Hashable, Runner] = {}
         self._by_value: tuple[str, ...] = ()
         self._model = None if isinstance(source, Module) else source
-        self._fixed: Runner | None = None
+        self._latest: CompiledModel | None = None
         with _compiling:
             module = source if isinstance(source, Module) else _build_if_static(source, dims)
-            self._fixed = module and self._load(module)
+            self._fixed = self._load(module) if module else None
 
     def run(self, inputs: Mapping[str, Any]) -> dict[str, Array]:
         """The outputs by name, in the model's order. They are new arrays, which the caller owns."""
-        return self._runner_for(inputs).run(inputs)
+        if (latest := self._latest) and (outputs := latest.run_if_exact(inputs)) is not None:
+            return outputs
+        runner = self._runner_for(inputs)
+        # It checks shapes by itself, but not the values that it may have built in.
+        self._latest = runner if isinstance(runner, CompiledModel) and not self._by_value else None
+        return runner.run(inputs)
 
     @property
     def inputs(self) -> list[Port]:
@@ -84,7 +89,10 @@ class Program:
         def size(given: int | str) -> int:
             return self._dims.get(given, -1) if isinstance(given, str) else given
 
-        return [Port(x.name, tuple(map(size, x.shape)), x.dtype) for x in self._model.inputs]
+        return [
+            Port(x.name, tuple(map(size, [""] if x.shape is None else x.shape)), x.dtype)
+            for x in self._model.inputs
+        ]
 
     def prepare(self, inputs: Mapping[str, Any]) -> None:
         """Does now any compiling that `run` would do for inputs like these."""
@@ -186,8 +194,11 @@ def compile(
     settings = _Settings(backend, thread_count(threads), entry, cpu, list(instruments), profile)
     if isinstance(source, Module):
         with _compiling:
-            source = source.clone()
-    elif isinstance(source, str | os.PathLike):
+            program = Program(source.clone(), {}, settings)
+            # The copy's packed weights would stay in the context that the two share.
+            source.context.constants.collect(source.operation, always=True)
+        return program
+    if isinstance(source, str | os.PathLike):
         if Path(source).suffix.lower() == ".onnx":
             from optpy.translate.onnx import Model
 

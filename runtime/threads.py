@@ -5,11 +5,13 @@ passes/codegen/team.mlir describes. The caller never waits for a helper to arriv
 """
 
 import ctypes
+import math
 import os
 import sys
 import threading
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from queue import SimpleQueue
 
 from optpy.errors import Error
@@ -17,13 +19,19 @@ from optpy.supervisor import FORK_SAFE
 
 Job = Callable[[int], None]
 
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
 _queues: list[SimpleQueue[Job]] = []
 _starting = threading.Lock()
 
 
 def usable_cores() -> int:
-    """How many cores this process may run on."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """How many cores this process may run on, and, in a container, has the quota to keep busy."""
+    if sys.platform != "linux":
+        return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0))
+    quota, _, period = (_CPU_QUOTA.read_text() if _CPU_QUOTA.exists() else "max").partition(" ")
+    return min(cores, math.ceil(int(quota) / int(period))) if quota.isdigit() else cores
 
 
 def thread_count(wanted: int | None) -> int:

@@ -2,7 +2,6 @@
 
 import types
 from collections.abc import Mapping
-from functools import cache
 from typing import Any, TypeVar
 
 from optpy import Op
@@ -10,9 +9,11 @@ from optpy import Op
 T = TypeVar("T", bound=Op)
 
 
-@cache
-def _with_plain_fields(kind: type[Op]) -> type[Op]:
-    plain: type[Op] = types.new_class(kind.__name__, (kind,))
+_PLAIN: dict[type, Any] = {}
+
+
+def _with_plain_fields(kind: Any) -> Any:
+    plain: Any = types.new_class(kind.__name__, (kind,))
     for name in ("location", *(field.name for field in kind.schema.parameters)):
         setattr(plain, name, None)  # hides the property, which would read the IR
     plain.operands = ()
@@ -21,7 +22,8 @@ def _with_plain_fields(kind: type[Op]) -> type[Op]:
 
 def stand_in(kind: type[T], fields: Mapping[str, Any]) -> T:
     """An instance of `kind` with these fields. Its operands may be buffers, or just types."""
-    plain = _with_plain_fields(kind)
-    node: T = plain.__new__(plain)  # type: ignore[assignment]
-    vars(node).update(fields)
+    plain = _PLAIN.get(kind) or _PLAIN.setdefault(kind, _with_plain_fields(kind))
+    node: T = plain.__new__(plain)
+    for name, value in fields.items():
+        setattr(node, name, value)
     return node

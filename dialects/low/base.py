@@ -30,10 +30,14 @@ ARGUMENT_ACCESS = "low.access"
 
 class _LowDialect(Dialect):
     def load(self, context: Context) -> None:
-        """A plugin may have added graph ops since the last time."""
+        """Text may hold the instruction of any graph op, also of one that a plugin has added."""
         from optpy.dialects.low.instructions import derive_all
 
         derive_all()
+        self.load_derived(context)
+
+    def load_derived(self, context: Context) -> None:
+        """Defines only the instructions that have been asked for, which is much quicker."""
         super().load(context)
 
 

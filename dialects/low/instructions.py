@@ -2,7 +2,6 @@
 
 import types
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Annotated, Any
 
 from optpy import Error, Value, producer, require
@@ -24,6 +23,7 @@ from optpy.dialects.low.base import (
 from optpy.dialects.low.lifetimes import check_history
 
 _SEGMENTS = "operand_segments"
+_DERIVED: dict[type, type[Instruction]] = {}
 
 
 class _Checked(Instruction):
@@ -100,10 +100,11 @@ def has_instruction(node: type[Any]) -> bool:
     return plain and issubclass(node, graph.Node) and node is not graph.Constant
 
 
-@cache
 def instruction_for(node: type[graph.Node]) -> type[Instruction]:
-    graph_name = node.OPERATION_NAME
-    return _derive(node, graph_name.partition(".")[2], f"Writes `{graph_name}` to `out`.")
+    if node not in _DERIVED:
+        name = node.OPERATION_NAME
+        _DERIVED[node] = _derive(node, name.partition(".")[2], f"Writes `{name}` to `out`.")
+    return _DERIVED[node]
 
 
 def derive_all() -> None:
@@ -119,7 +120,7 @@ def build_instruction(
 ) -> Instruction:
     """Builds an instruction from a node's attributes as they stand in the IR."""
     if kind not in (context := current_context()).definitions:
-        LOW.load(context)
+        LOW.load_derived(context)
     attributes = dict(node_attributes)
     if _SEGMENTS in attributes:
         attributes[_SEGMENTS] = ir.DenseI32ArrayAttr.get(

@@ -47,7 +47,9 @@ class Instructions(Pass, name="irgen-instructions", anchor="func.func", required
             if not (known or (isinstance(node, graph.Node) and low.has_instruction(type(node)))):
                 hint = "run 'inline' first" if node.name == "func.call" else "lower it to graph ops"
                 raise Error(f"'{node.name}' has no low instruction: {hint}", at=node)
-        low.LOW.load(op.context)
+        for kind in set(map(type, nodes)) - {graph.Constant}:
+            low.instruction_for(kind)
+        low.LOW.load_derived(op.context)
         returned = list(end.operands)
         buffers: dict[Value, Value] = {argument: argument for argument in block.arguments}
         outputs = self._change_signature(op, block, returned)

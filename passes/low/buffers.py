@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from optpy import Error, Pass, Value, before, erase
@@ -49,6 +50,7 @@ class Buffers:
         self.storages: list[Storage] = []
         self.instructions: list[tuple[int, low.Instruction]] = []
         self._parts: dict[Value, Part] = {}
+        self._size_of = cache(low.byte_size)  # by type, of which there are few
         self.block = function.regions[0].blocks[0]
         for argument in self.block.arguments:
             self._add(argument, -1)
@@ -62,7 +64,9 @@ class Buffers:
                         storage.last_write = time
             elif isinstance(op, low.View):
                 start = op.offset * dtype_of(op.result).itemsize
-                self._parts[op.result] = self[op.source].within(start, low.byte_size(op.result))
+                self._parts[op.result] = self[op.source].within(
+                    start, self._size_of(op.result.type)
+                )
             elif isinstance(op, low.Dealloc):
                 storage = self[op.buffer].storage
                 storage.dealloc, storage.freed = op, time
@@ -73,7 +77,7 @@ class Buffers:
                 raise Error(f"unexpected '{op.name}': {message}", at=op)
 
     def _add(self, root: Value, time: int) -> Storage:
-        self.storages.append(storage := Storage(root, low.byte_size(root), time))
+        self.storages.append(storage := Storage(root, self._size_of(root.type), time))
         self._parts[root] = Part(storage, range(storage.size))
         return storage
 

@@ -188,3 +188,13 @@ def test_a_chain_longer_than_the_recursion_limit_and_than_one_entry_function():
     program = optpy.compile(module, profile=True)
     assert_same(program.run(named(X)), expected)
     assert len(program.profile(named(X), runs=1)) == 1200
+
+
+@pytest.mark.parametrize(("quota", "cores"), [("max 100000", 8), ("150000 100000", 2)])
+def test_threads_are_limited_by_affinity_and_by_a_containers_quota(
+    quota, cores, tmp_path, monkeypatch
+):
+    (tmp_path / "cpu.max").write_text(f"{quota}\n")
+    monkeypatch.setattr(threads, "_CPU_QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8))
+    assert [threads.thread_count(wanted) for wanted in (None, 1, 64)] == [cores, 1, cores]
