@@ -142,7 +142,7 @@ def test_locations_are_comments_that_inner_statements_inherit():
 
 
 def test_deep_nesting_continues_at_the_margin():
-    depth = 300
+    depth = 900
     body = "scf.if %p {\n" * depth + '"my.op"(%p) : (i1) -> ()\n' + "}\n" * depth
     script = script_of(f"func.func @f(%p: i1) {{\n{body} return\n}}")
     assert script.count("with continuation(") == depth // 40

@@ -179,3 +179,12 @@ def test_errors_outside_functions(script, line, message):
     error = error_of(script)
     assert message in error.message
     assert error.diagnostics[0].position.line == line
+
+
+def test_nesting_past_the_limit_is_refused():
+    parts = [f"with continuation({n}):\n if True:\n  continued({n + 1})\n" for n in range(5000)]
+    error = error_of(
+        "".join(["if True:\n continued(0)\n", *parts, "with continuation(5000): pass"])
+    )
+    assert "nests deeper than the limit" in error.message
+    assert error.diagnostics[0].position.text == " if True:"

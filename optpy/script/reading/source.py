@@ -6,6 +6,7 @@ from optpy.bindings import ir
 from optpy.context import Context
 from optpy.errors import Diagnostic, Error, Position
 from optpy.mlir_formats import parse_module
+from optpy.nesting import check_nesting
 from optpy.script import data
 from optpy.script.reading.builder import Builder
 from optpy.script.reading.generic import GenericText
@@ -28,7 +29,7 @@ def read_source(source: Source, context: Context) -> ir.Operation:
         generic = GenericText(builder.tree, locations=True).encode()
     _find_constants(keys_in(generic), source, context)
     try:
-        return parse_module(generic, context)
+        return _parse_generic(generic, context)
     except Error as error:
         raise _in_script(error, builder, source, context) from None
 
@@ -76,11 +77,16 @@ def _parse_python(script: str, source: Source) -> ast.Module:
         raise Error("an expression is nested too deeply: name its parts", at=place) from None
 
 
+def _parse_generic(generic: bytes, context: Context) -> ir.Operation:
+    check_nesting(generic, Source("", generic))
+    return parse_module(generic, context)
+
+
 def _in_script(error: Error, builder: Builder, source: Source, context: Context) -> Error:
     """Parses again without locations, so that MLIR names lines that can be traced to the script."""
     generic = GenericText(builder.tree, locations=False)
     try:
-        parse_module(generic.encode(), context)
+        _parse_generic(generic.encode(), context)
     except Error as unlocated:
         error = unlocated
 
