@@ -68,6 +68,9 @@ def doing(activity: str, advice: str = "") -> None:
 
 def silence() -> None:
     """Discards all that this child writes to stdout and stderr from now on, native code included."""
+    import faulthandler
+
+    faulthandler.disable()  # it may hold a descriptor of its own
     nowhere = os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 1)
     os.dup2(nowhere, 2)

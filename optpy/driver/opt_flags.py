@@ -82,8 +82,9 @@ class DiagnosticFlags(Flags):
     mlir_print_op_on_diagnostic = switch("Show the op in a note, unless =false.", default=True)
 
 
-class OptFlags(FileFlags, DimensionFlags, PipelineFlags, DiagnosticFlags, CheckFlags, WatchFlags):
-    usage = "[INPUT] [-o OUT] [--pass-pipeline=TEXT | --PASS[=OPTIONS]...] [FLAGS]"
+class PassFlags(Flags):
+    """Any flag that is not declared names a pass."""
+
     takes_passes = True
 
     def pass_flags(self) -> str:
@@ -96,6 +97,12 @@ class OptFlags(FileFlags, DimensionFlags, PipelineFlags, DiagnosticFlags, CheckF
                 table = native.table()
                 raise self.unknown(name, [*table.passes, *table.pipelines, *PASSES.all()])
         return ",".join(with_options(name, options) for name, options in self.others)
+
+
+class OptFlags(
+    FileFlags, DimensionFlags, PipelineFlags, DiagnosticFlags, CheckFlags, PassFlags, WatchFlags
+):
+    usage = "[INPUT] [-o OUT] [--pass-pipeline=TEXT | --PASS[=OPTIONS]...] [FLAGS]"
 
     def help_text(self) -> str:
         from optpy.driver import listing

@@ -111,6 +111,8 @@ class History:
         if bad is None:
             del versions[:good]
             return None
+        for later in versions[bad + 1 :]:  # a probe that failed there only carried the fault on
+            self._record(later, Verdict("unchecked", "the program was wrong before this step"))
         right, wrong = versions[good].program, versions[bad].program
         assert right and wrong
         suspects = [version.changes[0] for version in versions[good + 1 : bad + 1]]

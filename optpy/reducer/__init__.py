@@ -1,0 +1,1 @@
+"""Shrinks IR of any dialect for as long as it stays interesting."""
