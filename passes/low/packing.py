@@ -1,6 +1,7 @@
 """Packs blocks with known lifetimes into as little memory as it can find."""
 
 import heapq
+import random
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
@@ -37,14 +38,18 @@ def pack(blocks: Sequence[Block]) -> list[int]:
     best = _in_order_of_time(blocks)
     if extent(blocks, best) == bound or (conflicts := _conflicts(blocks)) is None:
         return best
-    order = sorted(range(len(blocks)), key=lambda i: (-blocks[i].size, blocks[i].start))
+    urgency = [float(block.size) for block in blocks]
+    chance = random.Random(0)
     for _ in range(min(_MOST_ROUNDS, max(1, _EFFORT // (1 + sum(map(len, conflicts)))))):
+        order = sorted(range(len(blocks)), key=lambda i: -urgency[i])
         offsets = _lowest_first(blocks, conflicts, order)
         best = min(best, offsets, key=lambda plan: extent(blocks, plan))
         if extent(blocks, best) == bound:
             break
-        # Blocks that stuck out choose earlier next time.
-        order.sort(key=lambda i: offsets[i] + blocks[i].size <= bound)
+        # Blocks that stuck out choose earlier next time, by amounts that keep it from cycling.
+        for index, block in enumerate(blocks):
+            if offsets[index] + block.size > bound:
+                urgency[index] *= 1 + chance.random()
     return best
 
 

@@ -23,6 +23,16 @@ def test_live_blocks_never_overlap_and_the_arena_is_near_the_peak(seed):
     assert extent(blocks, offsets) <= 1.1 * max(live_bytes(blocks, 100))
 
 
+def test_a_dense_block_whose_features_keep_growing():
+    blocks = [Block(8, 0, 1)]
+    for layer, width in enumerate(range(2, 8)):
+        t = 1 + 4 * layer
+        blocks += [Block(width, t, t + 4), Block(width, t + 1, t + 2)]
+        blocks += [Block(4, t + 2, t + 3), Block(1, t + 3, t + 4)]
+    blocks += [Block(8, 25, 27)]
+    assert extent(blocks, pack(blocks)) == max(live_bytes(blocks, 30)) == 18
+
+
 def test_thousands_of_blocks_that_are_all_live_at_once():
     blocks = [Block(64, 0, 0), *(Block(128, start, 5000) for start in range(1, 5000))]
     offsets = pack(blocks)
