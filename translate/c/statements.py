@@ -35,7 +35,6 @@ _LANE = Code("lane", INDEX)
 _LONGEST_EXPRESSION = 72
 _LOADS = {"memref.load", "vector.load", "vector.maskedload"}
 _STORES = {"memref.store", "vector.store", "vector.maskedstore"}
-# Warnings about comparisons that are always true would stop a build with -Werror.
 _SIMPLE_OPERAND = re.compile(r"(\(\w+\))?-?\w+(\[[^\]]*\])?")
 _KEYWORDS = """auto bool break case char const continue default do double else enum extern false
     float for goto if inline int long register restrict return short signed sizeof static struct
@@ -147,13 +146,19 @@ class Statements:
             return select(masked[0], code, masked[1]) if masked else code
         if name == "vector.create_mask":
             return infix("<", _LANE, operands[0], "bool")
-        if name == "arith.cmpi" and operands[0].type != INDEX:
-            is_plain = operands[0].type != "bool" and operands[0].text != operands[1].text
-            operands = [
-                x if is_plain and _SIMPLE_OPERAND.fullmatch(x.text) else self._variable(x, lanes)
-                for x in operands
-            ]
+        if name == "arith.cmpi":
+            operands = self._comparable(operands, lanes)
         return expression(op, operands)
+
+    def _comparable(self, operands: list[Code], lanes: int) -> list[Code]:
+        """Variables hide a foregone outcome, about which a compiler would warn."""
+        left, right = operands
+        if left.type == "bool" or sorted(left.text) == sorted(right.text):
+            return [self._variable(x, lanes) for x in operands]
+        return [
+            x if x.type == INDEX or _SIMPLE_OPERAND.fullmatch(x.text) else self._variable(x, lanes)
+            for x in operands
+        ]
 
     def _store(self, op: ir.OpView, operands: list[Code]) -> None:
         if op.name == "vector.maskedstore":

@@ -70,7 +70,6 @@ class _Listing:
         for symbol in symbols:
             if symbol["st_shndx"] in self._sections and symbol.name[:1] not in ("", "."):
                 self._defined[symbol["st_shndx"], symbol["st_value"]].append(symbol)
-                self._sections[symbol["st_shndx"]].labels[symbol["st_value"]] = _symbol(symbol.name)
         for table in elf.iter_sections("SHT_RELA"):
             if section := self._sections.get(table["sh_info"]):
                 for entry in table.iter_relocations():
@@ -87,7 +86,9 @@ class _Listing:
         # Code comes first, since it says where in the data the labels go. The data may then
         # point back into the code, so labels are put in at the end.
         by_kind = sorted(self._sections.items(), key=lambda item: not self._is_code(item[1]))
-        bodies = [list(self._code(n, s) if self._is_code(s) else self._data(s)) for n, s in by_kind]
+        bodies = [
+            list(self._code(n, s) if self._is_code(s) else self._data(n, s)) for n, s in by_kind
+        ]
         for (number, section), body in zip(by_kind, bodies, strict=True):
             flags = "".join(
                 c for bit, c in _FLAG_LETTERS.items() if section.header["sh_flags"] & bit
@@ -97,7 +98,7 @@ class _Listing:
             for offset, text in body:
                 for symbol in self._defined.get((number, offset), []):
                     yield from self._heading(symbol)
-                if section.labels.get(offset, "").startswith(".L"):
+                if offset in section.labels:
                     yield f"{section.labels[offset]}:"
                 yield f"\t{text}"
             yield ""
@@ -123,7 +124,12 @@ class _Listing:
     def _target(self, relocation: Relocation, less: int = 0) -> str:
         symbol, addend = relocation.symbol, relocation.addend - less
         if symbol["st_info"]["type"] == "STT_SECTION" or symbol.name.startswith("."):
-            return self._label(symbol["st_shndx"], symbol["st_value"] + addend)
+            place = symbol["st_shndx"], symbol["st_value"] + addend
+            return (
+                _symbol(named[0].name)
+                if (named := self._defined.get(place))
+                else self._label(*place)
+            )
         return _symbol(symbol.name) + (f"{addend:+}" if addend else "")
 
     def _code(self, number: int, section: Section) -> Iterator[tuple[int, str]]:
@@ -136,6 +142,8 @@ class _Listing:
                 else:
                     address = self._target(relocation) + _MODIFIERS[relocation.kind]
                 text = text.replace("$0", f"${address}", 1)
+            elif instruction.mnemonic == iced_x86.Mnemonic.NOP:
+                text = f".nops   {instruction.len}"
             elif instruction.op0_kind == iced_x86.OpKind.NEAR_BRANCH64:
                 text = f"{text.split()[0]:<7} {self._label(number, instruction.near_branch_target)}"
             elif instruction.is_ip_rel_memory_operand:
@@ -143,10 +151,10 @@ class _Listing:
                 text = re.sub(r"-?\w*(?=\(%rip\))", lambda _, name=label: name, text, count=1)
             yield instruction.ip, text
 
-    def _data(self, section: Section) -> Iterator[tuple[int, str]]:
+    def _data(self, number: int, section: Section) -> Iterator[tuple[int, str]]:
         """A jump table has the distances from its start to places in the code."""
         data, offset = section.header.data(), 0
-        starts = sorted({0, *section.labels})
+        starts = sorted({0, *section.labels, *(at for n, at in self._defined if n == number)})
         stops = sorted({*starts, *section.relocations, len(data)})
         while offset < len(data):
             if relocation := section.relocations.get(offset):
@@ -155,7 +163,7 @@ class _Listing:
                 else:
                     table = starts[bisect_right(starts, offset) - 1]
                     target = self._target(relocation, less=offset - table)
-                    yield offset, f".quad {target}-{section.labels[table]}"
+                    yield offset, f".quad {target}-{self._label(number, table)}"
                 offset += 8
                 continue
             stop = min(stops[bisect_right(stops, offset)], offset + 4 * _WORDS_A_LINE)
