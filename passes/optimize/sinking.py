@@ -48,7 +48,8 @@ def _ends_at(value: Value, op: graph.Node) -> bool:
     users = _users(value)
     if users is None:
         return False
-    waiting = set(users) - {op}
+    # A user of the same kind as the producer will merge with it.
+    waiting = {user for user in users if type(user) is not type(value.owner)} - {op}
     for _ in range(LOOKAHEAD):
         last = op.results[0]
         if not waiting or not isinstance(op := sole_user(last), graph.Elementwise):

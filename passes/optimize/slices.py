@@ -23,17 +23,9 @@ def _shifted(indices: range, offset: int) -> range:
     return range(indices.start + offset, indices.stop + offset, indices.step)
 
 
-@rule
-def merge_slices(op: graph.Slice) -> Value | None:
-    """x[r][s] = x[r[s]], and x[:] = x"""
-    inner = producer(op.input, graph.Slice)
-    if not inner:
-        return op.input if op.ranges() == _whole(op.input) else None
-    ranges = []
-    for first, then in zip(inner.ranges(), op.ranges(), strict=True):
-        start, step = first.start + then.start * first.step, first.step * then.step
-        ranges.append(range(start, start + len(then) * step, step))
-    return _taking(inner.input, ranges)
+def _composed(first: range, then: range) -> range:
+    start, step = first.start + then.start * first.step, first.step * then.step
+    return range(start, start + len(then) * step, step)
 
 
 def _parts(op: graph.Concat | graph.Pad) -> list[tuple[Value, list[int]]]:
@@ -47,20 +39,26 @@ def _parts(op: graph.Concat | graph.Pad) -> list[tuple[Value, list[int]]]:
     return parts
 
 
+def _origin(x: Value, ranges: list[range]) -> tuple[Value, list[range]] | None:
+    """The operand of `x`'s op from which all of these elements come, and where they are in it."""
+    op = x.owner
+    if isinstance(op, graph.Slice):
+        return op.input, list(map(_composed, op.ranges(), ranges))
+    for part, corner in _parts(op) if isinstance(op, graph.Concat | graph.Pad) else ():
+        within = [_shifted(taken, -at) for taken, at in zip(ranges, corner, strict=True)]
+        axes = zip(within, _whole(part), strict=True)
+        if all(taken and taken[0] in whole and taken[-1] in whole for taken, whole in axes):
+            return part, within
+    return None
+
+
 @rule(fuse_locations=False)
-def slice_the_part(op: graph.Slice) -> Value | None:
-    """concat(x, y)[r] = x[r] and pad(x)[r] = x[r - low], if r lies within x"""
+def slice_the_origin(op: graph.Slice) -> Value | None:
+    """x[:] = x, x[r][s] = x[r[s]], and concat(x, y)[r] = x[r] if r is within x; pad likewise"""
     x, ranges = op.input, op.ranges()
-    while all(ranges) and (joined := producer(x, graph.Concat | graph.Pad)):
-        for part, corner in _parts(joined):
-            within = [_shifted(taken, -at) for taken, at in zip(ranges, corner, strict=True)]
-            axes = zip(within, _whole(part), strict=True)
-            if all(taken[0] in whole and taken[-1] in whole for taken, whole in axes):
-                x, ranges = part, within
-                break
-        else:
-            break
-    return None if x == op.input else _taking(x, ranges)
+    while origin := _origin(x, ranges):
+        x, ranges = origin
+    return None if x == op.input and ranges != _whole(x) else _taking(x, ranges)
 
 
 @rule
@@ -134,8 +132,7 @@ class SimplifySlices(RewritePass, name="graph-simplify-slices", anchor="func.fun
 
     def rules(self) -> list[Rule]:
         return [
-            merge_slices,
-            slice_the_part,
+            slice_the_origin,
             flatten_concats,
             join_adjacent_slices,
             gather_to_slice,

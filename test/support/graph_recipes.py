@@ -65,6 +65,8 @@ def binary(g):
         y = graph.constant(np.broadcast_to(np.array(g.choose(numbers)).astype(dtype), shape))
     else:
         y = x if g.chance(0.1) else g.operand(shape, dtype, exact, tame=False, constant=0.5)
+    if kind in (graph.Div, graph.Rem) and dtype.kind != "f" and not g.special:
+        return kind(x, constant_like(x, 3)).result  # other runtimes stop at a divisor of 0
     return (kind(x, y) if g.chance(0.7) else kind(y, x)).result
 
 

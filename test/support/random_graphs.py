@@ -241,7 +241,7 @@ class Draft:
 def random_graph(seed, steps=12, dtypes=DTYPES, special=True):
     """A model that is made of `steps` recipes, with inputs for it and the outputs they give.
 
-    Without `special`, no value is NaN or infinite.
+    Without `special`, no value is NaN or infinite, and no integer is divided by 0.
     """
     module = optpy.Module.create(f"random{seed}")
     with module.building(), np.errstate(all="ignore"):
