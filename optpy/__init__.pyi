@@ -65,4 +65,5 @@ from .rewriting.rules import ERASE as ERASE, MODIFIED as MODIFIED, Rule as Rule,
 from .runtime.check.failure import CheckFailure as CheckFailure
 from .runtime.check.instrument import CheckEach as CheckEach
 from .runtime.program import Program as Program, compile as compile
+from .translate.report.page import reporting as reporting, write_report as write_report
 from .translate.stages import DumpStages as DumpStages

@@ -42,7 +42,7 @@ def to_array(attribute: ir.Attribute) -> Array:
         tensor = attribute.tensor
         shape, dtype = shape_of(tensor), dtype_of(tensor)
         store = Context.of(attribute.context).constants
-        if attribute.key in store.awaited:
+        if store.lenient and attribute.key not in store.arrays:
             return np.broadcast_to(dtype.type(0), shape)
         data = as_bytes(store[attribute.key])
         size = math.prod(shape) * dtype.itemsize

@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
@@ -31,7 +31,8 @@ def align(old: Sequence[str], new: Sequence[str]) -> list[Row]:
     before, after = _Listing(old), _Listing(new)
     rows: list[Row] = []
     next_old = next_new = 0
-    for i, j in [*_consistent(_match(before, after), before, after), (len(old), len(new))]:
+    same = _consistent(_Matcher(before, after).pairs(), before, after)
+    for i, j in [*same, (len(old), len(new))]:
         rows += [Row("removed", k, None) for k in range(next_old, i)]
         rows += [Row("added", None, k) for k in range(next_new, j)]
         rows.append(Row("same", i, j))
@@ -96,6 +97,11 @@ class _Listing:
         depths = [_depth(line) for line in lines]
         for line, depth, next_depth in zip(lines, depths, [*depths[1:], 0], strict=False):
             self._read(line, depth, max(depth, next_depth))
+        self.feeders = [
+            [origin for value in values if (origin := self.origins[value]) != line]
+            for line, values in enumerate(self.values)
+        ]
+        self.keys = self._keys()
 
     def _read(self, line: str, depth: int, inner_depth: int) -> None:
         while self._scopes and self._scopes[-1][0] > depth:
@@ -116,31 +122,27 @@ class _Listing:
             values.append(self._visible[name])
             return name[0]
 
-        shape = hash(_NAME.sub(blank, line))
+        shape = hash(_NAME.sub(blank, line).lstrip())
         if alias:
             self._aliases[alias[1]] = f"#{shape}"
         self.shapes.append(shape)
         self.values.append(values)
 
-    def keys(self) -> list[list[int]]:
+    def _keys(self) -> list[list[int]]:
         """Ways to tell lines apart, the most telling first: by all that feeds a line, by all that
-        it feeds, by its neighbours in the data flow, and by its shape alone."""
-        feeders = [
-            [origin for value in values if (origin := self.origins[value]) != line]
-            for line, values in enumerate(self.values)
-        ]
+        it feeds, by its feeders four steps back and one step back, and by its shape alone."""
         upstream: list[int] = []
-        for shape, lines in zip(self.shapes, feeders, strict=True):
+        for shape, lines in zip(self.shapes, self.feeders, strict=True):
             upstream.append(hash((shape, *(upstream[line] for line in lines))))
         downstream = list(self.shapes)
-        for line in reversed(range(len(feeders))):
-            for position, feeder in enumerate(feeders[line]):
+        for line in reversed(range(len(self.feeders))):
+            for position, feeder in enumerate(self.feeders[line]):
                 downstream[feeder] = hash((downstream[feeder], position, downstream[line]))
-        nearby = [
-            hash((shape, *(self.shapes[line] for line in lines)))
-            for shape, lines in zip(self.shapes, feeders, strict=True)
-        ]
-        return [upstream, downstream, nearby, self.shapes]
+        near = [self.shapes]
+        for _ in range(4):
+            pairs = zip(near[-1], self.feeders, strict=True)
+            near.append([hash((key, *map(near[-1].__getitem__, lines))) for key, lines in pairs])
+        return [upstream, downstream, near[4], near[1], self.shapes]
 
 
 def _depth(line: str) -> int:
@@ -149,39 +151,64 @@ def _depth(line: str) -> int:
     return len(line) - len(text) + (2 if text.startswith("^") else 0)
 
 
-def _match(old: _Listing, new: _Listing) -> list[tuple[int, int]]:
-    """Patience diff: lines that are unique on both sides split the rest into smaller problems."""
-    keys = list(zip(old.keys(), new.keys(), strict=True))
-    pairs: list[tuple[int, int]] = []
-    gaps = [(range(len(old.shapes)), range(len(new.shapes)))]
-    while gaps:
-        left, right = gaps.pop()
-        if not (left and right and (anchors := _anchors(keys, left, right))):
-            continue
-        pairs += anchors
-        starts = [(left.start - 1, right.start - 1), *anchors]
-        for (i, j), (next_i, next_j) in zip(
-            starts, [*anchors, (left.stop, right.stop)], strict=True
-        ):
-            gaps.append((range(i + 1, next_i), range(j + 1, next_j)))
-    return sorted(pairs)
+class _Matcher:
+    """A patience diff: lines that surely correspond split the rest into smaller problems."""
 
+    def __init__(self, old: _Listing, new: _Listing) -> None:
+        self._old, self._new = old, new
+        self._matched: dict[int, int] = {}
+        self._uses: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        for user, feeders in enumerate(old.feeders):
+            for position, feeder in enumerate(feeders):
+                self._uses[feeder].append((user, position))
 
-def _anchors(
-    keys: list[tuple[list[int], list[int]]], left: range, right: range
-) -> list[tuple[int, int]]:
-    for old, new in keys:
-        old_counts, new_counts = Counter(old[i] for i in left), Counter(new[j] for j in right)
-        where = {new[j]: j for j in right if new_counts[new[j]] == 1 == old_counts[new[j]]}
-        if where:
-            return _longest_ascent([(i, where[old[i]]) for i in left if old[i] in where])
-    for old, new in keys:  # nothing is unique: pair the nth of a kind with the nth
-        waiting: defaultdict[int, list[int]] = defaultdict(list)
-        for j in reversed(right):
-            waiting[new[j]].append(j)
-        if pairs := [(i, waiting[old[i]].pop()) for i in left if waiting[old[i]]]:
-            return _longest_ascent(pairs)
-    return []
+    def pairs(self) -> list[tuple[int, int]]:
+        gaps = [(range(len(self._old.shapes)), range(len(self._new.shapes)))]
+        while gaps:  # the last one first, so that users are matched before what feeds them
+            left, right = gaps.pop()
+            found = self._by_users(left, right) or self._unique(left, right)
+            anchors = _longest_ascent(sorted((found or self._in_turn(left, right)).items()))
+            self._matched.update(anchors)
+            bounds = [(left.start - 1, right.start - 1), *anchors, (left.stop, right.stop)]
+            for (i, j), (next_i, next_j) in pairwise(bounds if anchors else []):
+                if next_i > i + 1 and next_j > j + 1:
+                    gaps.append((range(i + 1, next_i), range(j + 1, next_j)))
+        return sorted(self._matched.items())
+
+    def _by_users(self, left: range, right: range) -> dict[int, int]:
+        """Like lines that feed the same operand of a matched pair."""
+        found: dict[int, int] = {}
+        for i in reversed(left):
+            for user, position in self._uses[i]:
+                twin = found.get(user, self._matched.get(user))
+                feeders = [] if twin is None else self._new.feeders[twin]
+                j = feeders[position] if position < len(feeders) else -1
+                if j in right and self._old.shapes[i] == self._new.shapes[j]:
+                    found[i] = j
+                    break
+        return found
+
+    def _unique(self, left: range, right: range) -> dict[int, int]:
+        """Lines that some key singles out on both sides. A more telling key overrules the rest."""
+        found: dict[int, int] = {}
+        for old, new in zip(self._old.keys, self._new.keys, strict=True):
+            olds, news = Counter(old[i] for i in left), Counter(new[j] for j in right)
+            taken = set(found.values())
+            where = {
+                new[j]: j for j in right if news[new[j]] == 1 == olds[new[j]] and j not in taken
+            }
+            found = {i: where[old[i]] for i in left if old[i] in where} | found
+        return found
+
+    def _in_turn(self, left: range, right: range) -> dict[int, int]:
+        """The nth line of a kind with the nth."""
+        for old, new in zip(self._old.keys, self._new.keys, strict=True):
+            waiting: defaultdict[int, list[int]] = defaultdict(list)
+            for j in reversed(right):
+                waiting[new[j]].append(j)
+            if found := {i: waiting[old[i]].pop() for i in left if waiting[old[i]]}:
+                return found
+        return {}
 
 
 def _longest_ascent(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:

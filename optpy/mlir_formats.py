@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, BinaryIO
 from optpy import embedding
 from optpy.bindings import ir
 from optpy.context import Context, is_native_dialect, verify
-from optpy.errors import Error
 from optpy.formats import Format, Printing
 from optpy.nesting import check_nesting
 from optpy.output import Output
@@ -78,17 +77,19 @@ class Text(Format, name="mlir"):
         if not source.is_bytecode:
             data = embedding.cut_blobs(source.utf8(), context.constants, source.name)
             check_nesting(data, source)
-        store, keys = context.constants, keys_in(data)
-        if source.is_bytecode and embedding.TABLE.encode() in data:
-            store.awaited = set(keys) - store.arrays.keys()
-        else:
-            store.restore_beside(keys, source.path, source.name)
+        # The data inside bytecode can be had only after parsing, which verifies.
+        store, data_inside = (
+            context.constants,
+            source.is_bytecode and embedding.TABLE.encode() in data,
+        )
+        lenient, store.lenient = store.lenient, store.lenient or data_inside
+        store.restore_beside(keys_in(data), source.path, source.name)
         try:
             op = self.parse(data, context, source)
         finally:
-            awaited, store.awaited = store.awaited, set()
+            store.lenient = lenient
         embedding.detach_table(op, store, source.name)
-        if awaited:
+        if data_inside:
             verify(op)
         return op
 
@@ -120,11 +121,11 @@ class Bytecode(Text, name="bytecode", extension="mlirbc", binary=True):
         self._encode(op, output.stream)
 
     def _encode(self, op: ir.OpView, stream: BinaryIO) -> None:
-        try:
-            with Context.of(op.context).reporting():
+        with Context.of(op.context).reporting():
+            try:
                 op.write_bytecode(stream, self.version)
-        except ValueError:
-            raise Error(f"the IR cannot be written as bytecode version {self.version}") from None
+            except ValueError as refusal:  # its reason came as a diagnostic
+                raise ir.MLIRError(str(refusal)) from None
 
 
 def parse_module(data: bytes, context: Context, file: str | None = None) -> ir.Operation:

@@ -53,8 +53,8 @@ class ConstantStore:
     def __init__(self) -> None:
         self.arrays: dict[str, NDArray[Any]] = {}
         self.modules: weakref.WeakSet[Module] = weakref.WeakSet()
-        # Keys whose data is inside the bytecode that is being parsed, and so verified.
-        self.awaited: set[str] = set()
+        # Whether missing data reads as zeros, so that IR can be verified and printed without it.
+        self.lenient = False
         self._grown = False
 
     def add(self, array: NDArray[Any]) -> str:
@@ -78,7 +78,7 @@ class ConstantStore:
     def restore_beside(self, keys: list[str], path: Path | None, origin: str) -> None:
         """Reads those of `keys` that are missing from the dump directory that holds `path`."""
         for key in keys:
-            if key in self.arrays:
+            if key in self.arrays or self.lenient:
                 continue
             file = constant_file(path.resolve().parent if path else Path(), key)
             try:

@@ -192,6 +192,7 @@ class WatchFlags(DumpFlags, StageFlags, PluginFlags):
         "FILE", "If a pass fails or crashes, write the input and the pipeline to FILE.", word
     )
     mlir_pass_pipeline_local_reproducer = switch("Put only the failing pass in the reproducer.")
+    report = value("FILE", "Write the whole run as one HTML page.", word)
     debug_rewrites = switch("Print each application of a Python rule.")
     pdb = switch("Open the Python debugger in a failing pass.")
     print_memory_plan = switch("Print a model's arena beside its peak of live bytes.")
@@ -226,7 +227,10 @@ class WatchFlags(DumpFlags, StageFlags, PluginFlags):
             Progress() if sys.stderr.isatty() and not self.debug_rewrites else None,
             CrashNotes(self.load),
         ]
-        yield [instrument for instrument in made if instrument]
+        with optpy.reporting(self.report) if self.report else nullcontext() as report:
+            # Last but for the crash notes, so that it sees a result before any check rejects it.
+            made.insert(-1, report)
+            yield [instrument for instrument in made if instrument]
         if statistics:
             sys.stderr.write(statistics.report(self.mlir_pass_statistics_display == "list"))
         if timing:

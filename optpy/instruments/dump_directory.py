@@ -142,7 +142,7 @@ class DumpDirectory(Printer):
         return names.dump_name(execution.number, stem, execution.symbol, name, when, extension)
 
     def _content(self, run: Run, snapshot: Snapshot, heading: str, pipeline: str) -> bytes:
-        self._store_constants(run, snapshot)
+        self.store_constants(run, snapshot)
         format = self._format_for(snapshot)
         lines = [heading.rstrip(), PIPELINE_COMMENT + " ".join(pipeline.splitlines())]
         lead = "" if format.comment == "//" else f"{format.comment} "
@@ -153,7 +153,7 @@ class DumpDirectory(Printer):
         """Invalid IR cannot be read back, so it is never written in a binary format."""
         return Text() if self.format.binary and not snapshot.valid else self.format
 
-    def _store_constants(self, run: Run, snapshot: Snapshot) -> None:
+    def store_constants(self, run: Run, snapshot: Snapshot) -> None:
         store = run.module.context.constants
         used = keys_in(snapshot.text) if store.arrays else []
         if new := [key for key in used if key not in self._stored and key in store.arrays]:

@@ -1,0 +1,169 @@
+"""The report: one HTML page that holds its own data, styles and code."""
+
+import base64
+import gzip
+import hashlib
+import html
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+from string import Template
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from optpy.errors import Error
+from optpy.formats import Printing, find_format
+from optpy.instruments.dump_directory import DumpDirectory
+from optpy.instruments.dump_index import Index, Record, index_paths
+from optpy.module import Module
+from optpy.output import Output
+from optpy.pipeline import Instrument, Run
+from optpy.pipeline.snapshot import Snapshot
+from optpy.script.tree import collection_paused
+from optpy.terminal import show_status
+from optpy.translate.report.history import Change, History
+from optpy.translate.report.listing import MLIR, SCRIPT, Syntax
+from optpy.translate.report.points import Point, find_index, points_of, stage_of
+
+# Graphviz takes minutes beyond this, for a picture that nobody could read.
+MOST_PICTURED_LINES = 1200
+SCRIPTS = ("model.js", "code.js", "views.js", "app.js")
+
+
+def write_report(
+    dumps: str | os.PathLike[str], path: str | os.PathLike[str], module: str | None = None
+) -> None:
+    """Writes the page for a dump directory. `module` picks one of several inputs in it."""
+    with Output.open(path) as output:
+        output.stream.write(page(find_index(Path(dumps), module)).encode())
+
+
+@contextmanager
+def reporting(path: str | os.PathLike[str]) -> Iterator[Instrument]:
+    """Gives an instrument, and writes the page of what it saw when the block ends, or fails."""
+    failure: Exception | None = None
+    with Output.open(path) as output, TemporaryDirectory(prefix="opt-py-report-") as folder:
+        try:
+            yield (dumps := _DumpsWithoutData(folder))
+        except (Error, OSError) as error:
+            failure = error
+        if failure and not index_paths(folder):
+            raise failure
+        empty = Index(Path(folder, "empty"), "no passes", "")
+        output.stream.write(page(dumps.index if index_paths(folder) else empty).encode())
+    if failure:
+        raise failure
+
+
+class _DumpsWithoutData(DumpDirectory):
+    def store_constants(self, run: Run, snapshot: Snapshot) -> None:
+        pass
+
+
+def page(index: Index) -> str:
+    assets = files(__package__)
+    code = "\n".join(assets.joinpath(name).read_text("utf-8") for name in SCRIPTS)
+    with collection_paused():
+        contents = _contents(index)
+    data = json.dumps(contents, separators=(",", ":"), allow_nan=False).encode()
+    return Template(assets.joinpath("page.html").read_text("utf-8")).substitute(
+        title=html.escape(Path(index.source).name),
+        style=assets.joinpath("page.css").read_text("utf-8"),
+        code=code,
+        code_hash=base64.b64encode(hashlib.sha256(code.encode()).digest()).decode(),
+        # As base64, nothing that a user named can be taken for markup.
+        data=base64.b64encode(gzip.compress(data, 3, mtime=0)).decode(),
+    )
+
+
+class _Listings:
+    """The history of a run in one format, with each version of a unit written once."""
+
+    def __init__(self, syntax: Syntax, layer_sets: dict[tuple[str, ...], int]) -> None:
+        self.history = History(syntax)
+        self.data: dict[str, list[Any]] = {"units": [], "splices": []}
+        self._layer_sets = layer_sets
+        self._numbers: dict[int, tuple[int, object]] = {}  # by identity, so it keeps the object
+
+    def add(self, text: str, symbol: str) -> Change:
+        change, units, sets = self.history.add(text, symbol), self.data["units"], self._layer_sets
+        for version in change.added:
+            if id(version) not in self._numbers:
+                self._numbers[id(version)] = len(units), version
+                key, lines = version.unit
+                layers = [sets.setdefault(line.layers, len(sets)) for line in lines]
+                units.append([key, "\n".join(line.text for line in lines), version.ids, layers])
+        added = [self._numbers[id(version)][0] for version in change.added]
+        self.data["splices"].append([change.start, len(change.removed), added])
+        return change
+
+
+def _contents(index: Index) -> dict[str, Any]:
+    points, layer_sets = points_of(index), dict[tuple[str, ...], int]()
+    mlir, script = _Listings(MLIR, layer_sets), _Listings(SCRIPT, layer_sets)
+    touched = defaultdict(list)
+    described = []
+    for at, (point, following) in enumerate(zip(points, [*points[1:], None], strict=False)):
+        show_status(f"report: {point.title}")
+        change = mlir.add(point.text, point.symbol)
+        for name in {name for _, line in change.layer_lines() for name in line.layers}:
+            touched[name].append(at)
+        stage = _stage(point)
+        ends_stage = following is None or _stage(following) != stage
+        about = {"title": point.title, "when": point.when, "stage": stage, "ends": ends_stage}
+        about["number"] = point.record.number if point.record else None
+        try:
+            module = point.load()
+        except Error as error:
+            about["unreadable"] = str(error)
+            script.data["splices"].append([0, 0, []])
+        else:
+            rendered = find_format("script").render(module.operation, Printing(debuginfo=True))
+            script.add(rendered.decode(), point.symbol)
+            about |= _figures(point, module) if ends_stage else {}
+        described.append(about)
+    show_status("")
+    return {
+        "source": index.source,
+        "error": index.error,
+        "executions": [_execution(record) for record in index.executions],
+        "points": described,
+        "listings": {"mlir": mlir.data, "script": script.data},
+        "layerSets": list(layer_sets),
+        "layers": sorted(touched.items()),
+    }
+
+
+def _stage(point: Point) -> str:
+    return stage_of(point.record) if point.record else "input"
+
+
+def _execution(record: Record) -> dict[str, Any]:
+    shown = "number name options symbol status changed seconds ops_before ops_after diagnostic"
+    check = record.notes.get("check")
+    return {name: getattr(record, name) for name in shown.split()} | {
+        "stage": stage_of(record),
+        "check": check and {"status": check["status"], "summary": check["summary"]},
+    }
+
+
+def _figures(point: Point, module: Module) -> dict[str, Any]:
+    """The picture and the memory plans at the end of a stage."""
+    figures: dict[str, Any] = {}
+    if find_spec("pygraphviz") and point.text.count("\n") <= MOST_PICTURED_LINES:
+        figures["picture"] = find_format("svg").render(module.operation, Printing()).decode()
+    if "low" in module.context.python_dialects:
+        from optpy.dialects.low import is_low
+        from optpy.passes.low.plan import memory_plan
+
+        with module.context, suppress(Error):
+            plans = [memory_plan(function) for function in module.body if is_low(function)]
+            totals = [{"arena": plan.arena_bytes, "peak": plan.peak_bytes} for plan in plans]
+            figures["plans"] = [asdict(p) | total for p, total in zip(plans, totals, strict=True)]
+    return figures

@@ -1,0 +1,91 @@
+"""The dumps that an index lists, in order, and what can be read from each."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from optpy.context import Context
+from optpy.errors import Error, suggestion
+from optpy.formats import Printing
+from optpy.instruments.dump_index import SUFFIX, Index, Record, index_paths, read_index
+from optpy.mlir_formats import Text
+from optpy.module import Module, read
+from optpy.source import Source
+
+READABLE = (".mlir", ".mlirbc", ".script")
+
+
+@dataclass
+class Point:
+    """One dump. `record` is the execution that it stands before or after, if any."""
+
+    path: Path
+    when: str
+    record: Record | None
+
+    @property
+    def symbol(self) -> str:
+        return self.record.symbol if self.record else ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.when} {title_of(self.record)}" if self.record else "input"
+
+    @cached_property
+    def text(self) -> str:
+        if self.path.suffix == ".mlir":
+            return Source.read(self.path).utf8().decode(errors="replace").replace("\r\n", "\n")
+        return Text().render(self.load().operation, Printing(debuginfo=True)).decode()
+
+    def load(self) -> Module:
+        """The IR, without the data of its constants, which nothing here shows."""
+        source, context = Source.read(self.path), Context(allow_unregistered_dialects=True)
+        context.constants.lenient = True
+        return read(source, context=context)
+
+
+def title_of(record: Record) -> str:
+    return f"{record.number} {record.name}" + (f" @{record.symbol}" if record.symbol else "")
+
+
+def stage_of(record: Record) -> str:
+    """The innermost named pipeline that an execution came from."""
+    return record.stages[-1] if record.stages else "passes"
+
+
+def points_of(index: Index) -> list[Point]:
+    """The dumps that show something new: a pass that changed nothing adds none."""
+    found = [(start.number, 2, "input", None, start.file) for start in index.inputs]
+    seen_latest = False
+    starts = {start.number: bool(start.file) for start in index.inputs}
+    records: list[tuple[int, int, str, Record | None, str | None]] = []
+    for record in index.executions:
+        seen_latest = starts.get(record.number - 1, seen_latest)
+        if not seen_latest:
+            records.append((record.number, 0, "before", record, record.files.get("before")))
+        when = "failed" if "failed" in record.files else "after"
+        if record.changed is not False or when == "failed":
+            records.append((record.number, 1, when, record, record.files.get(when)))
+            seen_latest = seen_latest and when in record.files
+    return [
+        # An index is not trusted to name anything outside its folder.
+        Point(index.path.with_name(Path(file).name), when, record)
+        for _, _, when, record, file in sorted([*found, *records], key=lambda entry: entry[:2])
+        if file and Path(file).suffix in READABLE
+    ]
+
+
+def find_index(path: str | Path, module: str | None = None) -> Index:
+    """The index at `path`, or that of the input `module` in the dump directory at `path`."""
+    if Path(path).is_file():
+        return read_index(path)
+    if not Path(path).is_dir():
+        raise Error("there is no such dump directory", at=path)
+    paths = {found.name.removesuffix(SUFFIX): found for found in index_paths(path)}
+    if not paths:
+        raise Error(f"this is not a dump directory: it has no *{SUFFIX}", at=path)
+    if module is None and len(paths) > 1:
+        raise Error(f"it holds several inputs: pick one with --module={'|'.join(paths)}", at=path)
+    if module is not None and module not in paths:
+        raise Error(f"it holds no input '{module}'{suggestion(module, paths)}", at=path)
+    return read_index(paths[module or next(iter(paths))])
