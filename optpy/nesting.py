@@ -10,16 +10,19 @@ from optpy.source import Source
 DEEPEST_NESTING = 1000
 
 _OPENERS, _CLOSERS = b"{([<", b"})]>"
-_OTHERS = bytes(set(range(256)) - set(_OPENERS + _CLOSERS))
+_OTHERS = bytes(set(range(256)) - set(_OPENERS + _CLOSERS + b'"/\n'))
+_STRING_OR_COMMENT = re.compile(rb'"[^"\n]*"|//.*')
 _TOKEN = re.compile(rb'"(?:[^"\\\n]|\\.)*"|//.*|->|[<>]=|([{(\[<])|([})\]>])')
 
 
 def check_nesting(text: bytes, source: Source) -> None:
     """Raises an error where one kind of bracket first passes the limit."""
-    brackets = np.frombuffer(text.translate(None, _OTHERS), np.uint8)
+    unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in text else text
+    skeleton = unescaped.translate(None, _OTHERS).replace(b'""', b"")
+    brackets = np.frombuffer(_STRING_OR_COMMENT.sub(b"", skeleton).replace(b"\n", b""), np.uint8)
     for opener, closer in zip(_OPENERS, _CLOSERS, strict=True):
-        # An estimate at NumPy's speed. It counts strings, comments and arrows too, so it takes
-        # the greatest rise rather than the height, which a stray closer would lower.
+        # An estimate at NumPy's speed. It takes arrows for closers, so it goes by the greatest
+        # rise rather than the height.
         steps = (brackets == opener).view(np.int8) - (brackets == closer).view(np.int8)
         depths = np.cumsum(steps[steps != 0], dtype=np.int32)
         if depths.size and (depths - np.minimum.accumulate(depths)).max() >= DEEPEST_NESTING:

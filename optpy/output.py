@@ -20,12 +20,12 @@ def writing(path: Path, failure: str = "cannot write the file") -> Iterator[None
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise Error(f"{failure}: {error.strerror}", at=path) from error
+        raise Error(f"{failure}: {error.strerror or error}", at=path) from error
 
 
 def draft_of(path: Path) -> Path:
     """An unused name beside `path`, from which a file can be renamed to it."""
-    return path.with_name(f".{os.urandom(8).hex()}.part")
+    return path.parent / f".{os.urandom(8).hex()}.part"
 
 
 def _is_device(path: Path) -> bool:

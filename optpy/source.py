@@ -53,7 +53,8 @@ class Source:
 
     def utf8(self) -> bytes:
         """The data of a text input, without a byte-order mark."""
-        if self.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        is_padded = b"\0\0\0\0" in (self.data[0:8:2], self.data[1:8:2]) and any(self.data[:8])
+        if is_padded or self.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise Error("the file is UTF-16 text: save it as UTF-8", at=self.name)
         return self.data.removeprefix(codecs.BOM_UTF8)
 

@@ -67,7 +67,7 @@ def doing(activity: str, advice: str = "") -> None:
 
 
 def silence() -> None:
-    """Discards all that this child writes to stdout and stderr from now on, native code included."""
+    """Discards what this child writes to stdout and stderr from now on, native code included."""
     import faulthandler
 
     faulthandler.disable()  # it may hold a descriptor of its own

@@ -86,8 +86,8 @@ class Reproducer(Instrument):
     def __init__(self, path: str | os.PathLike[str], local: bool = False) -> None:
         self.path = Path(path)
         self._local = local
-        self._draft = draft_of(self.path)
-        self._cleanup = ExitStack()
+        self._whole = draft_of(self.path)
+        self._draft = draft_of(self.path) if local else self._whole
         self._kept = False
 
     def start(self, run: Run) -> None:
@@ -95,11 +95,13 @@ class Reproducer(Instrument):
         with writing(self.path):
             if self.path.exists() and not self.path.is_file():
                 raise Error("cannot write the reproducer: this is not a file", at=self.path)
-            self._draft.touch()
-        self._cleanup.callback(self._draft.unlink, missing_ok=True)
-        self._cleanup.enter_context(if_killed(self._draft, keep_as=self.path))
-        if not self._local:
-            write_reproducer(self._draft, run.module, Recipe(str(run.pipeline), run.verify_each))
+            self._whole.touch()
+        with ExitStack() as cleanup:
+            for draft in dict.fromkeys([self._whole, self._draft]):  # on a crash, the last wins
+                cleanup.callback(draft.unlink, missing_ok=True)
+                cleanup.enter_context(if_killed(draft, keep_as=self.path))
+            write_reproducer(self._whole, run.module, Recipe(str(run.pipeline), run.verify_each))
+            self._cleanup = cleanup.pop_all()
 
     def before(self, execution: Execution) -> None:
         execution.saved_input = self.path
@@ -109,16 +111,17 @@ class Reproducer(Instrument):
 
     def failed(self, execution: Execution) -> None:
         if execution.error:
-            self._keep(execution.error)
+            # A failure that shows only after its nest was never seen by `before`.
+            self._keep(self._draft if execution.saved_input else self._whole, execution.error)
 
     def finish(self, run: Run, error: BaseException | None) -> None:
         with self._cleanup:
             if isinstance(error, PassFailure):
-                self._keep(error)
+                self._keep(self._whole, error)
 
-    def _keep(self, error: Error) -> None:
+    def _keep(self, draft: Path, error: Error) -> None:
         if not self._kept:
             self._kept = True
             with writing(self.path):
-                self._draft.replace(self.path)
+                draft.replace(self.path)
             error.note(f"reproducer generated at `{self.path}`; run it with --run-reproducer")

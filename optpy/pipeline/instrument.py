@@ -1,11 +1,12 @@
 """The interface between the runner and whatever watches or steers it."""
 
 from collections import Counter
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from optpy.bindings import ir
-from optpy.errors import Error
+from optpy.errors import Error, require
 from optpy.module import Module
 from optpy.pipeline.ops import symbol_of
 from optpy.pipeline.snapshot import Snapshot, Snapshots
@@ -49,6 +50,7 @@ class Execution:
     error: Error | None = None
     saved_input: Path | None = None  # a file on which `--run-reproducer` repeats this execution
     _before: Snapshot | None = None
+    _begun = False
 
     def __init__(self, run: Run, step: Step, place: Place) -> None:
         self.run = run
@@ -61,6 +63,8 @@ class Execution:
     @property
     def before(self) -> Snapshot:
         """The IR that the pass was given. Later hooks see what the `before` hooks read of it."""
+        if self._before is None:
+            require(not self._begun, "the IR has changed since: read this in an earlier hook")
         return self._before or self.run.snapshots.of(self.op)
 
     @property
@@ -73,7 +77,7 @@ class Execution:
         """The op, for messages: `func.func @main`."""
         return f"{self.anchors[-1]} @{self.symbol}" if self.symbol else self.anchors[-1]
 
-    @property
+    @cached_property
     def replay(self) -> str:
         """The pipeline that repeats this execution on `before.text`."""
         return nested(self.anchors, self.step.text)
@@ -110,7 +114,11 @@ class Instrument:
         """The pass succeeded and its result is valid."""
 
     def failed(self, execution: Execution) -> None:
-        """The pass failed or left invalid IR: `execution.error` says how."""
+        """The pass failed or left invalid IR: `execution.error` says how.
+
+        Invalid IR around the ops of a nest, such as a call of a missing function, shows only when
+        the nest ends. It is laid at the last execution's door, with the op around as `op`.
+        """
 
     def review(self, run: Run) -> None:
         """After the last pass has succeeded. An `Error` raised here still fails the run."""

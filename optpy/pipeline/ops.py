@@ -20,9 +20,11 @@ def children(op: ir.Operation) -> list[ir.Operation]:
 
 def symbol_of(op: ir.Operation) -> str:
     """The op's symbol name, or "" if it has none."""
-    name = op.attributes.get("sym_name")
-    is_named = isinstance(name, ir.StringAttr)
-    return str(name.value_bytes.decode(errors="backslashreplace")) if is_named else ""
+    try:  # `op.attributes` would import the builtin dialect's classes, a tenth of our start-up
+        name = ir.StringAttr(ir.SymbolTable.get_symbol_name(op))
+    except ValueError:
+        return ""
+    return str(name.value_bytes.decode(errors="backslashreplace"))
 
 
 def complaint(op: ir.Operation) -> str:

@@ -32,6 +32,7 @@ class Runner:
         self._instruments = instruments
         self._python: dict[Step, Pass] = {}
         self._native: dict[Step, PassManager] = {}
+        self._latest: Step | None = None
         self._fits: dict[tuple[Nest, str], bool] = {}
         self._groups: dict[Nest, list[Step | list[Nest]]] = {}
         self._should_run, self._before = map(self._hooks, ("should_run", "before"))
@@ -109,9 +110,20 @@ class Runner:
                 with self._context.reporting():
                     self._shallow_verifier.run(place.path[-1])
             except Error as error:
-                passes = ",".join(map(str, nests))
-                error.note(f"'{passes}' left invalid IR around the ops that it ran on")
-                raise PassFailure.of(error.diagnostics) from None
+                raise self._failure_around(error, nests, place) from None
+
+    def _failure_around(self, error: Error, nests: list[Nest], place: Place) -> PassFailure:
+        passes = ",".join(map(str, nests))
+        failure = PassFailure.of(error.diagnostics)
+        failure.note(f"'{passes}' left invalid IR around the ops that it ran on")
+        if self._latest:
+            execution = Execution(self._run, self._latest, place)
+            execution.error, execution.replay = failure, nested(place.anchors, passes)
+            self._run.snapshots.set_aside(())
+            self._run.snapshots.verified = False
+            for hook in self._failed:
+                _call(hook, execution)
+        return failure
 
     def _fits_any(self, nest: Nest, op: ir.Operation) -> bool:
         if (nest, op.name) not in self._fits:
@@ -139,11 +151,11 @@ class Runner:
             return
         for hook in self._before:
             _call(hook, execution)
-        snapshots = self._run.snapshots
+        snapshots, self._latest = self._run.snapshots, execution.step
         earlier = snapshots.set_aside(execution.path)
         if earlier and earlier[-1].op == execution.op:
             execution._before = earlier[-1]
-        start = perf_counter()
+        execution._begun, start = True, perf_counter()
         try:
             self._apply(execution)
         except Error as error:
