@@ -3,6 +3,7 @@
 const element = (id) => document.getElementById(id);
 const time = (seconds) => (seconds < 1 ? `${(seconds * 1000).toFixed(1)} ms` : `${seconds.toFixed(2)} s`);
 const CHECK_MARKS = { passed: "✓", failed: "✗", unchecked: "–" };
+const hasSeveralSymbols = new Set(run.executions.map(({ symbol }) => symbol).filter(Boolean)).size > 1;
 const listedPoints = () => pointsOfLayer.get(state.layer) ?? [...run.points.keys()];
 
 function groupsOf(items, key) {
@@ -31,7 +32,7 @@ function passRow(execution) {
   const title = [`${name}{${options}}`, status !== "done" && status, check?.summary].filter(Boolean);
   return pointRow(pointAfter.get(number), title.join("\n"),
     make("span", {}, number),
-    make("b", { class: failed && "failed" }, name, symbol && make("span", {}, ` @${symbol}`)),
+    make("b", { class: failed && "failed" }, name, hasSeveralSymbols && symbol && make("span", {}, ` @${symbol}`)),
     make("span", {}, status === "running" ? "did not finish" : ops),
     make("span", {}, time(execution.seconds)),
     make("span", { class: failed ? "failed" : check?.status ?? null }, failed ? "✗" : CHECK_MARKS[check?.status]));

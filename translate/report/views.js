@@ -153,6 +153,6 @@ const DRAW = {
   picture: () => figureView("picture", picture,
     "No pictures: they need opt-py's 'svg' extra, and IR small enough to draw."),
   memory: () => figureView("plans", (plans) => [null, plans.map(planChart)],
-    "No memory plan: no stage of this run ends at the low level."),
+    "No memory plan: this run did not go through low-optimize."),
   layer: layerView,
 };
