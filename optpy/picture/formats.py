@@ -33,7 +33,7 @@ class Dot(Format, name="dot"):
     def graph(self, op: ir.OpView, printing: Printing) -> Graph:
         limit = MOST_ELEMENTS if printing.elide_elements is None else printing.elide_elements
         with collection_paused():
-            tree = snapshot(op, limit, elide_resources=0)
+            tree = snapshot(op, Printing(debuginfo=True, elide_elements=limit, elide_resources=0))
             labels = Labels(tree.aliases, limit, self.short_names)
             graph = draw(tree.nodes[0], labels, self.control_flow)
         return graph.around(self.layer, self.distance) if self.layer else graph

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, BinaryIO
 
 from optpy.bindings import ir
@@ -43,7 +44,7 @@ class Script(Format, name="script"):
 def _write(op: ir.OpView, stream: BinaryIO, printing: Printing, keys: list[str]) -> None:
     locations = MODEL_VERSION in op.attributes if printing.debuginfo is None else printing.debuginfo
     with collection_paused():
-        tree = snapshot(op, printing.elide_elements, printing.elide_resources)
+        tree = snapshot(op, replace(printing, debuginfo=locations))
         script, entries = write_script(tree, locations, valid=not printing.generic)
         del tree  # or the collector would look through it once more
     stream.write(script.encode())

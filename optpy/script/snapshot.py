@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from optpy.script.tree import WHOLE, Block, Node, Signature, Tree, Value
 
 _OP = re.compile(rf" *+(?:(%\S++) = )?({text.STRING})\(([^)]*+)\)(?:\[([^\]]*+)\])?(.*)")
 _OPENS_REGION = " ({"
+_NAMED_VALUE = re.compile(rb"%(?!\d|arg\d+[:,)])")
 _FIRST_OP = re.compile(r'^["%]', re.MULTILINE)
 _LATER_ALIAS = re.compile(r"\n[#!]")
 _ALIAS = re.compile(r"^([#!]\S++) = (.*+(?:\n[ \]})>].*+)*+)", re.MULTILINE)
@@ -20,16 +22,26 @@ _LOCATION_ALIAS = re.compile(text.STRING + r"|#loc\d*\b")
 _LONGEST_INLINE_LOCATION = 300  # longer ones stay aliases, or nested ones grow exponentially
 
 
-def snapshot(op: ir.OpView, elide_elements: int | None, elide_resources: int | None) -> Tree:
-    """The op as a tree. Properties that have their default value are left out."""
-    printing = Printing(
-        debuginfo=True,
+def snapshot(op: ir.OpView, printing: Printing) -> Tree:
+    """The op as a tree, elided as `printing` says, and without properties at their default.
+
+    Locations take a third of the time. Unless `printing.debuginfo` asks for them, they are all
+    "unknown" if none of them names a value.
+    """
+    generic = Printing(
+        debuginfo=False,
         generic=True,
         local_scope=op.attached and op.parent is not None,
-        elide_elements=elide_elements,
-        elide_resources=elide_resources,
+        elide_elements=printing.elide_elements,
+        elide_resources=printing.elide_resources,
     )
-    return _GenericReader(op.context).read(Text().render(op, printing).decode(errors="replace"))
+    located = bool(printing.debuginfo)
+    if not located:
+        printed = Text().render(op, replace(generic, name_loc_as_prefix=True))
+        located = _NAMED_VALUE.search(printed) is not None
+    if located:
+        printed = Text().render(op, replace(generic, debuginfo=True))
+    return _GenericReader(op.context, located).read(printed.decode(errors="replace"))
 
 
 class _Opened(NamedTuple):
@@ -50,8 +62,9 @@ class _Values(dict[str, Value]):
 
 
 class _GenericReader:
-    def __init__(self, context: ir.Context) -> None:
+    def __init__(self, context: ir.Context, located: bool) -> None:
         self.context = context
+        self.located = located
         self.tree = Tree()
         self.values = _Values()
         self.locations: dict[str, str] = {}
@@ -89,7 +102,9 @@ class _GenericReader:
             if op := _OP.match(line):
                 if nodes is None:
                     opened[-1].regions[-1].append(Block("^bb0", [], nodes := []))
-                tail = op[5] if line[-1] == ")" else _whole(op[5], lines)
+                tail = op[5]
+                if not (line[-1] == ")" if self.located else (op[2], tail) in self.signatures):
+                    tail = _whole(tail, lines)
                 if tail.endswith(_OPENS_REGION):
                     opened.append(_Opened(op, tail.removesuffix(_OPENS_REGION), [[]], nodes))
                     nodes = None
@@ -103,15 +118,17 @@ class _GenericReader:
                 nodes = None
             elif line.startswith("})"):
                 op, properties, regions, nodes = opened.pop()
-                nodes.append(self.node(op, properties + line[2:], lines))
+                nodes.append(self.node(op, properties + _whole(line[2:], lines), lines))
                 nodes[-1].regions = regions
 
     def node(self, op: re.Match[str], tail: str, lines: Iterator[str]) -> Node:
         group, name, operand_names, successors, _ = op.groups()
-        described, _, alias = tail.rpartition(" loc(")
-        location = self.locations.get(alias[:-1])
-        if location is None:
-            described, location = self.cut_location(_whole(tail, lines))
+        described, location = tail, "unknown"
+        if self.located:
+            described, _, alias = tail.rpartition(" loc(")
+            location = self.locations.get(alias[:-1], "")
+            if not location:
+                described, location = self.cut_location(_whole(tail, lines))
         signature = self.signatures.get((name, described))
         if signature is None:
             signature = self.signatures[name, described] = self.signature(name, described)
@@ -148,6 +165,8 @@ class _GenericReader:
 
     def cut_location(self, printed: str) -> tuple[str, str]:
         """The text before the `loc(...)` at its end, and that location."""
+        if not self.located:
+            return printed, "unknown"
         start = printed.find(" loc(")
         if start != printed.rfind(" loc("):
             start = len(printed) - len(text.split(printed, " ")[-1]) - 1
@@ -194,7 +213,7 @@ def type_list(printed: str) -> tuple[str, ...]:
 
 def _whole(line: str, lines: Iterator[str]) -> str:
     """Some attributes print over several lines."""
-    while text.open_brackets(line.removesuffix(_OPENS_REGION)) > 0:
+    while not line.endswith(_OPENS_REGION) and text.open_brackets(line) > 0:
         if (more := next(lines, None)) is None:
             break
         line += "\n" + more

@@ -164,3 +164,8 @@ def test_invalid_ir_and_inner_ops_print():
     invalid = script.render(module.operation, Printing(generic=True))
     ast.parse(invalid)
     assert b"func.return_()\n            addf: f32 = arith.addf(arg, arg)" in invalid
+
+
+def test_a_name_inside_a_location_is_a_hint_when_locations_are_not_shown():
+    text = '%0 = "my.op"() : () -> i8 loc(fused["file.py":1:1, "conv", "relu"])'
+    assert script_of(text) == "conv: i8 = my.op()"

@@ -68,7 +68,11 @@ class Plan:
                 elif function_of[operand] is not function:
                     self._need_names.add(operand)
                 # The user's location is the same, or is fused from it.
-                if operand.uses == 1 and operand.location in node.location:
+                if (
+                    operand.location != enclosing
+                    and operand.uses == 1
+                    and operand.location in node.location
+                ):
                     self.only_user[operand] = node
             name = node.signature.name
             if name in _TAKE_ONLY_NAMES:
