@@ -1,18 +1,47 @@
 """Machine code for a module of the `llvm` dialect."""
 
 import ctypes
+import math
+import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
+from optpy.bindings import ir
 from optpy.errors import Error
 from optpy.module import Module
 from optpy.passes.codegen.interface import recorded_cpu
 from optpy.passes.codegen.jit import execution_engine, external_functions
+from optpy.passes.entry import functions_of
 from optpy.passes.target import find_target
+from optpy.runtime.printing import PRINTERS
 
 # MLIR wraps each function in one that takes an array of pointers to the arguments. Calling it
 # through this type releases the GIL.
 _PACKED = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
+
+# LLVM turns instructions into calls of these, and of their f32 forms.
+_MATHS = {*vars(math), "fmax", "fmin", "rint", "round", "roundeven", "sincos"}
+_C_LIBRARY = {*_MATHS, *(f"{name}f" for name in _MATHS), "memcpy", "memmove", "memset"}
+
+
+@cache
+def _process() -> ctypes.CDLL:
+    """Where the JIT looks for symbols."""
+    if sys.platform == "linux":
+        ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)  # converts f16 for CPUs that cannot
+    return ctypes.CDLL(None)
+
+
+def avoid_library_names(module: Module) -> None:
+    """Renames functions that would catch such calls: a `@sin` of `math.sin` would call itself."""
+    functions = functions_of(module)
+    for name in [x for x in functions if x in _C_LIBRARY and hasattr(_process(), x)]:
+        fresh = f"{name}_"
+        while fresh in functions:
+            fresh += "_"
+        ir.SymbolTable.replace_all_symbol_uses(name, fresh, module.operation)
+        ir.SymbolTable.set_symbol_name(functions[name], fresh)
 
 
 def check_target(module: Module) -> None:
@@ -31,14 +60,16 @@ class Engine:
 
     def __init__(self, module: Module) -> None:
         self._at = module.source and module.source.name
-        self._external = external_functions(module)
+        process = _process()
+        external = [name for name in external_functions(module) if not hasattr(process, name)]
+        if missing := [name for name in external if name not in PRINTERS]:
+            raise Error(f"the code calls '{missing[0]}', which is defined nowhere", at=self._at)
         self.native = execution_engine(module)
+        for name in external:
+            self.native.raw_register_runtime(name, ctypes.cast(PRINTERS[name], ctypes.c_void_p))
 
     def function(self, name: str) -> Callable[[Any], None]:
         """Compiles, if it has not yet. The function is valid for as long as the engine lives."""
-        process = ctypes.CDLL(None)
-        if missing := [symbol for symbol in self._external if not hasattr(process, symbol)]:
-            raise Error(f"the code calls '{missing[0]}', which is defined nowhere", at=self._at)
         address = self.native.raw_lookup(name)
         if not address:
             raise Error(f"LLVM cannot link the function '{name}'", at=self._at)

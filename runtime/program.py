@@ -20,7 +20,7 @@ from optpy.passes.pipelines import lower
 from optpy.pipeline import Instrument
 from optpy.runtime.compiled_function import CompiledFunction
 from optpy.runtime.compiled_model import CompiledModel
-from optpy.runtime.engine import check_target
+from optpy.runtime.engine import avoid_library_names, check_target
 from optpy.runtime.inputs import as_array
 from optpy.runtime.interpreter import Interpreter
 from optpy.runtime.profile import Timing, interpreted_timings
@@ -149,12 +149,13 @@ class Program:
         """Takes over `module`, and lowers it if the back end needs that."""
         settings = self._settings
         entry = find_entry(module, settings.entry)
-        name = entry.attributes["sym_name"].value
         if settings.backend == "interpreter":
             module.verify()
-            return Interpreter(module, name)
+            return Interpreter(module, settings.entry)
         if "sym_visibility" in entry.attributes and "llvm.bareptr" not in entry.attributes:
             del entry.attributes["sym_visibility"]  # or it might be dropped as unused
+        avoid_library_names(module)
+        name = entry.attributes["sym_name"].value
         lower(module, cpu=settings.cpu, instruments=settings.instruments)
         check_target(module)
         function = find_entry(module, name)

@@ -11,6 +11,7 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import cache
+from numbers import Integral
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -36,8 +37,8 @@ def usable_cores() -> int:
 
 def thread_count(wanted: int | None) -> int:
     """More threads than cores could only take turns, so there are never more."""
-    if wanted is not None and wanted < 1:
-        raise Error(f"the number of threads must be at least 1, not {wanted}")
+    if wanted is not None and not (isinstance(wanted, Integral) and wanted >= 1):
+        raise Error(f"the number of threads must be a whole number from 1 up, not {wanted!r}")
     return min(wanted or usable_cores(), usable_cores())
 
 

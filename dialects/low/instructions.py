@@ -109,7 +109,7 @@ def instruction_for(node: type[graph.Node]) -> type[Instruction]:
 
 def derive_all() -> None:
     for node in filter(has_instruction, list(graph.GRAPH.ops.values())):
-        instruction_for(node)  # type: ignore[arg-type]
+        instruction_for(node)
 
 
 def build_instruction(

@@ -8,7 +8,7 @@ from optpy import Error, Value
 from optpy.access import Access
 from optpy.bindings import ir
 from optpy.dialects import low
-from optpy.locations import first_layer
+from optpy.locations import first_layer, fuse, layer_names
 from optpy.passes.codegen.interface import (
     MODEL_INTERFACE,
     SLACK_BYTES,
@@ -80,6 +80,8 @@ class EntryBuilder:
             for _, instruction in buffers.instructions
             if any(map(low.byte_size, instruction.output_buffers()))
         ]
+        self._named = {name for op, _ in self._calls for name in layer_names(op.location)}
+        self._seen: set[Storage] = set()
         inputs, outputs = ports_of(function)
         ports = [*inputs, *outputs]
         # For each storage: the number of the parameter that holds it, and its offset there.
@@ -181,7 +183,18 @@ class EntryBuilder:
                             arguments.append(constant(len(checks), np.int64).value)
                         else:
                             arguments.append(status if isinstance(extra, Status) else thread)
+                with self._location_of_call(instruction):
                     _call(kernel.name, arguments)
+
+    def _location_of_call(self, instruction: low.Instruction) -> ir.Location:
+        """A layer that became a view has no code, so a call that uses its buffer takes its name."""
+        names = []
+        for buffer in instruction.operands:
+            if (storage := self._buffers[buffer].storage) not in self._seen:
+                self._seen.add(storage)
+                names += [x for x in layer_names(storage.root.location) if x not in self._named]
+        self._named.update(names)
+        return fuse([instruction.location, *map(ir.Location.name, names)])
 
 
 def _work(call: Call) -> int:

@@ -55,6 +55,11 @@ def _first_leftover(module: ir.OpView) -> ir.OpView | None:
     return found[-1] if found else None
 
 
+def _has_tensors(op: ir.OpView) -> bool:
+    arguments = (x for region in op.regions for block in region for x in block.arguments)
+    return any(isinstance(x.type, ir.RankedTensorType) for x in (*op.results, *arguments))
+
+
 def _copy_by_loops(copy: ir.OpView) -> None:
     """A strided `memref.copy` would call a library that the bindings lack."""
     source, target = copy.operands
@@ -79,8 +84,7 @@ class ToBranches(Pass, name="codegen-to-branches", required=True):
             if inner.operation.name == "func.func" and inner.regions[0].blocks:
                 inner.attributes[PLAIN_INTERFACE] = PlainInterface.of(inner).to_attribute()
         if any(not inner.operation.name.startswith("llvm.") for inner in others):
-            values = (x for inner in others for x in (*inner.operands, *inner.results))
-            if any(isinstance(x.type, ir.RankedTensorType) for x in values):
+            if any(map(_has_tensors, others)):
                 _run(op, _BUFFERIZE)
             for copy in walk(op, "memref.copy"):
                 _copy_by_loops(copy)
@@ -97,10 +101,10 @@ class ToLlvmDialect(Pass, name="codegen-to-llvm", required=True):
         convert = ["convert-to-llvm", "reconcile-unrealized-casts"]
         _run(op, ["convert-vector-to-llvm", *convert])
         if _first_leftover(op):  # what LLVM has no instruction for, such as erf
-            rest = ["convert-math-to-libm", "convert-math-to-funcs", "arith-expand"]
+            rest = ["convert-math-to-funcs", "convert-math-to-libm", "arith-expand"]
             _run(op, [*rest, "convert-scf-to-cf", "convert-vector-to-llvm", *convert])
         if leftover := _first_leftover(op):
-            raise Error(f"cannot lower '{leftover.name}' to LLVM", at=leftover)
+            raise Error(f"cannot lower '{leftover.operation.name}' to LLVM", at=leftover)
         # This folds away the memref descriptors, which are most of the ops.
         _run(op, ["canonicalize{region-simplify=disabled}", "cse"])
         return True

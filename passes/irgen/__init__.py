@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from optpy.pass_types import NamedPipeline
-from optpy.passes.irgen import fusion, instructions, schedule
+from optpy.passes.irgen import concats, fusion, instructions, schedule
 
-__all__ = ["INLINE", "IRGen", "fusion", "instructions", "schedule"]
+__all__ = ["INLINE", "IRGen", "concats", "fusion", "instructions", "schedule"]
 
 # There is no call instruction: one arena serves a whole function.
 INLINE = "inline{default-pipeline=}"
@@ -18,6 +18,7 @@ class IRGen(NamedPipeline, name="irgen"):
         steps = [
             # Only primitives have kernels. After `graph-lower` this finds nothing.
             "graph-lower-nodes",
+            "graph-split-concats",
             # Fused values need no buffers, which changes what the best order is.
             "graph-fuse-elementwise",
             # Pure nodes can be reordered freely. Instructions cannot.

@@ -45,7 +45,8 @@ class Instructions(Pass, name="irgen-instructions", anchor="func.func", required
         for node in ops:
             known = isinstance(node, graph.Constant) or node.name == "func.return"
             if not (known or (isinstance(node, graph.Node) and low.has_instruction(type(node)))):
-                hint = "run 'inline' first" if node.name == "func.call" else "lower it to graph ops"
+                is_call = node.name == "func.call"
+                hint = "'inline' must remove it first" if is_call else "lower it to graph ops"
                 raise Error(f"'{node.name}' has no low instruction: {hint}", at=node)
         for kind in set(map(type, nodes)) - {graph.Constant}:
             low.instruction_for(kind)

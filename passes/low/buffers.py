@@ -9,6 +9,7 @@ from optpy import Error, Pass, Value, before, erase
 from optpy.arrays import dtype_of
 from optpy.bindings import ir
 from optpy.dialects import low
+from optpy.locations import fuse
 
 NEVER = 1 << 62
 
@@ -27,6 +28,14 @@ class Storage:
     last_use: int = -1
     last_write: int = -1
     merged_into: "Part | None" = None
+
+    def add_location(self, location: ir.Location) -> None:
+        """Notes a further layer whose result lies here."""
+        fused, owner = fuse([self.root.location, location]), self.root.owner
+        if isinstance(owner, ir.Block):
+            self.root.set_location(fused)
+        else:
+            owner.location = fused
 
 
 class Part(NamedTuple):
@@ -107,6 +116,7 @@ class Buffers:
             erase(old.dealloc)
         with before(old.alloc):
             old.root.replace_all_uses_with(self.view(part, old.root.type))
+        new.add_location(old.root.location)
         erase(old.alloc)
         old.alloc, old.merged_into = None, part
         new.first_use = min(new.first_use, old.first_use)

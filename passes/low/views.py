@@ -63,6 +63,7 @@ class CopiesToViews(LowPass, name="low-copies-to-views"):
             if _view_source(buffers, time, instruction, moves) or _write_in_place(
                 buffers, time, instruction, moves
             ):
+                buffers[instruction.operands[0]].storage.add_location(instruction.location)
                 erase(instruction)
                 removed += 1
         self.statistics["copies removed"] += removed

@@ -4,11 +4,12 @@ import contextlib
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import optpy
 from optpy.dialects.graph.fused import Number, parse_expression
+
+WORDS = ["add(", "relu(", "cast:f16(", "cast(", "x0", "t0", "1", "300:i8", *"=;,):é"]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,7 @@ def test_numbers_come_back_bit_for_bit(dtype):
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from("add( relu( cast:f16( cast( x0 t0 = ; , ) 1 300:i8 : é".split())))
+@given(st.lists(st.sampled_from(WORDS)))
 def test_any_text_gives_an_expression_or_an_error(words):
     with contextlib.suppress(optpy.Error):
         expression = parse_expression(" ".join(words))

@@ -180,3 +180,9 @@ def test_an_index_out_of_range_is_an_error_that_names_its_layer(backend, index):
         with pytest.raises(optpy.Error, match=f"layer '{layer}': index {index} is out of range"):
             program.run(named(x, *arrays))
     np.testing.assert_array_equal(program.run(named(x, good, good))["result0"], x)
+
+
+def test_half_precision_on_a_cpu_that_cannot_convert_it():
+    x = sample(9, np.float16)
+    program = optpy.compile(graph_module(graph.exp, x), cpu="generic")
+    np.testing.assert_allclose(program.run(named(x))["result0"], np.exp(x), rtol=2e-3)

@@ -1,5 +1,7 @@
 """Functions of upstream dialects that never came from a graph."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -16,11 +18,13 @@ def test_scalars_of_several_types():
       %0 = arith.cmpf olt, %b, %b : f64
       %1 = arith.xori %0, %d : i1
       %2 = math.asinh %b : f64
-      %3 = arith.ceildivsi %a, %a : i8
+      %two = arith.constant 2 : i8
+      %square = math.ipowi %a, %two : i8
+      %3 = arith.ceildivsi %square, %two : i8
       return %1, %2, %3, %c : i1, f64, i8, index
     }"""
     outputs = run(text, -3, 1, 7, True)
-    assert list(outputs.values()) == [True, pytest.approx(np.arcsinh(1)), 1, 7]
+    assert list(outputs.values()) == [True, pytest.approx(np.arcsinh(1)), 5, 7]
 
 
 def test_a_written_memref_is_an_output_and_the_callers_array_is_untouched():
@@ -74,6 +78,23 @@ def test_vectors():
       return %sum : f32
     }"""
     assert run(text, np.arange(8, dtype=np.float32).reshape(2, 4)) == {"result0": 28}
+
+
+@pytest.mark.parametrize("name", ["sin", "erf"])
+def test_a_function_with_the_name_of_one_in_libm(name):
+    text = f"func.func @{name}(%x: f64) -> f64 {{ %0 = math.{name} %x : f64  return %0 : f64 }}"
+    assert run(text, 0.5) == {"result0": pytest.approx(getattr(math, name)(0.5))}
+
+
+def test_printing(capsys):
+    text = """func.func @f(%x: f32, %unused: tensor<1xf32>) {
+      %v = arith.constant dense<[1, -2]> : vector<2xi32>
+      vector.print %x : f32
+      vector.print %v : vector<2xi32>
+      return
+    }"""
+    run(text, 1.5, [0])
+    assert capsys.readouterr().out == "1.5\n( 1, -2 )\n"
 
 
 def test_the_llvm_dialect():

@@ -38,8 +38,8 @@ def concat(op: graph.Concat, k: Kernel, inputs: list[Buffer], out: Buffer) -> No
 @kernel
 def pad(op: graph.Pad, k: Kernel, input: Buffer, fill: Buffer, out: Buffer) -> None:
     """Fills the two borders of each axis in turn, and copies into what is left."""
-    for axis, (low, size) in enumerate(zip(op.low, input.shape, strict=True)):
-        copy(k, part_of_axis(out, axis, range(low)), fill)
-        copy(k, part_of_axis(out, axis, range(low + size, out.shape[axis])), fill)
-        out = part_of_axis(out, axis, range(low, low + size))
+    for axis, (start, size) in enumerate(zip(op.low, input.shape, strict=True)):
+        copy(k, part_of_axis(out, axis, range(start)), fill)
+        copy(k, part_of_axis(out, axis, range(start + size, out.shape[axis])), fill)
+        out = part_of_axis(out, axis, range(start, start + size))
     copy(k, out, input)

@@ -6,6 +6,8 @@ from optpy.passes.codegen.kernel import Kernel
 from optpy.passes.loops import Buffer, Expr
 
 _TILE = 32  # columns of a transposing copy that are read together
+# Lines that lie this many bytes apart share a set of the first cache, which holds only so many.
+_SET_STRIDE, _WAYS = 2048, 8
 
 
 def broadcast(buffer: Buffer, shape: Sequence[int]) -> Buffer:
@@ -59,7 +61,8 @@ def copy(k: Kernel, out: Buffer, input: Buffer) -> None:
     last = len(out.shape) - 1
     if 1 in input.strides[:last] and abs(input.strides[last]) >= _TILE:
         rows, columns = input.strides.index(1), out.shape[last]
-        tile = min(columns, _TILE)
+        aliasing = input.strides[last] * input.dtype.itemsize % _SET_STRIDE == 0
+        tile = min(columns, _WAYS if aliasing else _TILE)
         whole = columns - columns % tile
         others = [axis for axis in range(last) if axis != rows]
 
