@@ -72,6 +72,12 @@ class Module:
         with Output.open(path) as output:
             writer.write(self, output, Printing())
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A module pickles with its constants, and comes back in a context of its own."""
+        from optpy.parcel import Parcel
+
+        return Parcel.open, (Parcel.of(self.operation), self.name)
+
     def __str__(self) -> str:
         """MLIR text, without the data of stored constants."""
         try:

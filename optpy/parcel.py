@@ -37,10 +37,10 @@ class Parcel:
         constants = {key: stored[key] for key in keys_in(text) if key in stored}
         return Parcel(text, constants, _plugins(context), context.allow_unregistered_dialects)
 
-    def open(self) -> Module:
+    def open(self, name: str = "module") -> Module:
         """The module, in a context of its own."""
-        for name, plugin in self.plugins.items():
-            if name not in sys.modules:
+        for imported, plugin in self.plugins.items():
+            if imported not in sys.modules:
                 with suppress(Error):  # if it is needed, its dialect or pass is reported as unknown
                     load_plugin(plugin)
         context = Context(self.allows_unregistered)
@@ -49,6 +49,7 @@ class Parcel:
         context.constants.arrays.update(self.constants)
         module = read(Source("<parcel>", self.text), context=context)
         module.source = context.source = None  # the locations are not places in this text
+        module.name = name
         return module
 
 

@@ -43,7 +43,8 @@ def jumps(root: ir.Operation) -> list[ir.OpView]:
 
 def merge(chosen: Sequence[ir.OpView]) -> None:
     for jump in chosen:
-        block, target = jump.operation.block, jump.successors[0]
+        # A block that was got from an op dies with it, so the target is asked of its own ops.
+        block, target = jump.operation.block, jump.successors[0].operations[0].operation.block
         if block != target:
             replace_uses(list(target.arguments), list(jump.operands))
             erase(jump)
@@ -63,7 +64,9 @@ def unwrap(chosen: Sequence[ir.Block]) -> None:
     block = chosen[-1]
     op, inner = block.owner, list(block)
     yielded = (
-        list(inner.pop().operands) if inner and inner[-1].has_trait(ir.IsTerminatorTrait) else []
+        list(inner.pop().operands)
+        if inner and inner[-1].operation.has_trait(ir.IsTerminatorTrait)
+        else []
     )
     for moved in inner:
         moved.move_before(op)

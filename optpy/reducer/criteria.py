@@ -17,7 +17,6 @@ import optpy
 from optpy.errors import Error
 from optpy.instruments.status import CrashNotes
 from optpy.module import Module
-from optpy.parcel import Parcel
 from optpy.pipeline import Execution, Instrument, PassFailure, Pipeline
 from optpy.pipeline.tree import Nest
 from optpy.supervisor import Crash, if_killed, silence, supervised
@@ -140,24 +139,23 @@ class PipelineFails:
         self.symptom: Symptom | None = None
 
     def __call__(self, module: Module) -> bool:
-        parcel = Parcel.of(module.operation)
         if self.symptom is None:
-            self.symptom = self._diagnose(parcel)
+            self.symptom = self._diagnose(module)
             return True
         # The arguments change as the module shrinks, so the given inputs serve only where they fit.
         check = self._check | {"partial_inputs": True} if self._miscompile else None
         with suppress(Error):
-            seen = self._observe(parcel, check)
+            seen = self._observe(module, check)
             return seen is not None and seen[:3] == self.symptom[:3]
         return False
 
-    def _diagnose(self, parcel: Parcel) -> Symptom:
+    def _diagnose(self, module: Module) -> Symptom:
         start = time.monotonic()
-        symptom = None if self._miscompile else self._observe(parcel, None)
+        symptom = None if self._miscompile else self._observe(module, None)
         if symptom:
             self._miscompile = False
         elif self._miscompile is not False:
-            self._miscompile, symptom = True, self._observe(parcel, self._check)
+            self._miscompile, symptom = True, self._observe(module, self._check)
         if symptom is None:
             raise Error("the pipeline runs on the input, and no result is found to change")
         self._clock.calibrate(start)
@@ -166,11 +164,11 @@ class PipelineFails:
             self._pipeline = str(pipeline)
         return symptom
 
-    def _observe(self, parcel: Parcel, check: Mapping[str, Any] | None) -> Symptom | None:
+    def _observe(self, module: Module, check: Mapping[str, Any] | None) -> Symptom | None:
         # A check has its own limits, and waits them out on code that does not end.
         limit = self._clock.limit if check is None else self._clock.limit + _FIRST_LIMIT
         try:
-            return supervised(_symptom, parcel, self._pipeline, check, timeout=limit)
+            return supervised(_symptom, module, self._pipeline, check, timeout=limit)
         except Crash as crash:
             culprit = re.match(r"pass '(.*?)'", crash.activity)
             kind = "does not end" if crash.timed_out else "crashes"
@@ -185,9 +183,9 @@ class _Culprit(Instrument):
         self.name = self.name or execution.step.name
 
 
-def _symptom(parcel: Parcel, pipeline: str, check: Mapping[str, Any] | None) -> Symptom | None:
+def _symptom(module: Module, pipeline: str, check: Mapping[str, Any] | None) -> Symptom | None:
     silence()
-    module, culprit = parcel.open(), _Culprit()
+    culprit = _Culprit()
     instruments: list[Instrument] = [culprit, CrashNotes()]
     if check is not None:
         instruments.insert(0, optpy.CheckEach(bisect=True, stream=io.StringIO(), **check))

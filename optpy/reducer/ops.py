@@ -102,7 +102,7 @@ def flatten_constants(places: Sequence[tuple[ir.OpView, str]]) -> None:
 
 
 def _is_terminator(op: ir.OpView) -> bool:
-    return bool(op.has_trait(ir.IsTerminatorTrait) or len(op.successors))
+    return bool(op.operation.has_trait(ir.IsTerminatorTrait) or len(op.successors))
 
 
 def _is_leaf(op: ir.OpView) -> bool:

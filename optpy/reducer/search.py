@@ -10,6 +10,7 @@ from optpy.module import Module
 from optpy.reducer import blocks, functions, ops
 from optpy.rewriting.editing import walk
 from optpy.store import keys_in
+from optpy.supervisor import Crash, silence, supervised
 
 
 class Edit(NamedTuple):
@@ -68,9 +69,10 @@ def reduce(
     keep the best result in case the search is interrupted.
     """
     module.verify()
+    module.context.prepare_for_building()
     if not interesting(module.clone()):
         raise Error("the input is not interesting itself", at=module.source and module.source.name)
-    search = _Search(module.clone(), interesting, progress)
+    search = _Search(module, interesting, progress)
     while sum(map(search.sweep, EDITS)):  # one edit may open the way for any other
         pass
     return search.best
@@ -83,7 +85,7 @@ class _Search:
         interesting: Callable[[Module], bool],
         progress: Callable[[Progress], None],
     ) -> None:
-        self.best, self._size = module, _size_of(module, _text_of(module))
+        self.best, self._size = module.clone(), _measured(module)[0]
         self._interesting, self._progress = interesting, progress
         self._tests = 1
         self._tried: set[bytes] = set()
@@ -92,14 +94,15 @@ class _Search:
     def sweep(self, edit: Edit) -> bool:
         """Tries all places at once, then halves, and so on down to one at a time."""
         start = self._size
-        share = self._count(edit)
+        share = count = self._count(edit)
         while share:
-            end = self._count(edit)
+            end = count
             while end > 0:  # from the back, where a success does not renumber what is left to try
                 first = max(end - share, 0)
-                shrunk = self._attempt(edit, slice(first, end))
-                end = min(first, self._count(edit)) if shrunk else first
-            share = 0 if share == 1 else (min(share, self._count(edit)) + 1) // 2
+                if self._attempt(edit, slice(first, end)):
+                    count = self._count(edit)
+                end = min(first, count)
+            share = 0 if share == 1 else (min(share, count) + 1) // 2
         return self._size < start
 
     def _count(self, edit: Edit) -> int:
@@ -107,37 +110,43 @@ class _Search:
             return len(edit.places(self.best.operation))
 
     def _attempt(self, edit: Edit, part: slice) -> bool:
-        candidate = self.best.clone()
-        try:
-            with candidate.building():
-                edit.apply(edit.places(candidate.operation)[part])
-            candidate.verify()
-        except Error:
+        try:  # first in a child, since some of MLIR's verifiers crash on what they should refuse
+            size, digest = supervised(_rehearse, self.best, edit, part)
+        except (Error, Crash):
             return False
-        text = _text_of(candidate)
-        size, digest = _size_of(candidate, text), hashlib.sha256(text).digest()
         if size >= self._size or digest in self._tried:
             return False
         self._tried.add(digest)
         self._tests += 1
+        candidate = _edited(self.best, edit, part)
         if improved := bool(self._interesting(candidate.clone())):
             self.best, self._size = candidate, size
         self._progress(Progress(self.best, self._size, self._tests, edit.title, improved))
         return improved
 
 
-def _text_of(module: Module) -> bytes:
-    text: bytes = module.operation.get_asm(
-        binary=True, print_generic_op_form=True, use_local_scope=True
-    )
-    return text
+def _rehearse(module: Module, edit: Edit, part: slice) -> tuple[Size, bytes]:
+    silence()
+    candidate = _edited(module, edit, part)
+    candidate.verify()
+    return _measured(candidate)
 
 
-def _size_of(module: Module, text: bytes) -> Size:
+def _edited(module: Module, edit: Edit, part: slice) -> Module:
+    copy = module.clone()
+    with copy.building():
+        edit.apply(edit.places(copy.operation)[part])
+    return copy
+
+
+def _measured(module: Module) -> tuple[Size, bytes]:
+    """Its size, and a digest of its text."""
+    text = module.operation.get_asm(binary=True, print_generic_op_form=True, use_local_scope=True)
     every = walk(module.operation)
     all_blocks = [block for op in every for region in op.regions for block in region]
     values = sum(len(op.operands) + len(op.results) for op in every)
     values += sum(len(block.arguments) for block in all_blocks)
     count = sum(not functions.is_symbol(op) for op in every[1:])
     symbols = len(every) - count
-    return Size(count, len(all_blocks) + symbols, values, len(keys_in(text)))
+    size = Size(count, len(all_blocks) + symbols, values, len(keys_in(text)))
+    return size, hashlib.sha256(text).digest()

@@ -63,6 +63,8 @@ def _run_here(program: Program, samples: Sequence[Sample], limit: float, guarded
         layers = error.diagnostics[0].layers
         where = f" in layer '{layers[0]}'" if layers else ""
         raise Broke(len(outputs), f"failed{where}: {error.message}") from None
+    except (ValueError, MemoryError) as error:  # as on reading a memref whose sizes are nonsense
+        raise Broke(len(outputs), f"failed: {error}") from None
     return Ran(outputs, longest, executable.is_interpreted)
 
 

@@ -54,7 +54,7 @@ def failure_of(path, pipeline, **options):
 
 @pytest.mark.parametrize("name, path, before, after, words", FAULTS, ids=[f[0] for f in FAULTS])
 def test_the_pass_is_named(name, path, before, after, words):
-    # Checking every pass before the fault would only repeat test_right_passes.py.
+    # Checking every pass before the fault would only repeat test_checking.py.
     module = optpy.load(path)
     generates = "codegen" in before
     optpy.Pipeline(FOLD + ",irgen" if generates else "").run(module)

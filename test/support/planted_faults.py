@@ -178,6 +178,11 @@ def plant_dropped_store(root):
 
 
 @fault
+def plant_dropped_copy(root):
+    optpy.erase(walk(root, "memref.copy")[-1])
+
+
+@fault
 def plant_endless_loop(root):
     store = walk(root, "memref.store")[0]
     with optpy.before(store):
