@@ -100,7 +100,7 @@ class _Reporting:
     def __enter__(self) -> None:
         self._context._gathered.append([])
 
-    def __exit__(self, kind: object, failure: BaseException | None, traceback: object) -> None:
+    def __exit__(self, kind: object, failure: Any, traceback: object) -> None:
         errors = self._context._gathered.pop()
         if failure is not None and isinstance(failure, ir.MLIRError):
             raise Error.of(errors) if errors else Error(failure.message) from None

@@ -187,6 +187,7 @@ def _bind_to_parent() -> None:
     """Python's handler for Ctrl-C would wait for native code to return, and an orphan for ever."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     if sys.platform == "linux":
         import ctypes
 

@@ -76,13 +76,26 @@ def dumping(folder, repeats):
         print(f"  {functions:5} functions {extra:7.3f} s   {extra / functions * 1e3:.2f} ms each")
 
 
+def dumping_a_model(folder, arguments, repeats):
+    plain = ["opt-py", *arguments, "--compile", "-o", folder / "output.mlir"]
+    times = {"plain": [], "dumps": []}
+    for _ in range(repeats):
+        times["plain"].append(seconds(plain))
+        times["dumps"].append(seconds([*plain, f"-ir-dump-directory={folder / 'model'}"]))
+        shutil.rmtree(folder / "model")  # or the next run would find its constants there
+    without, including = min(times["plain"]), min(times["dumps"])
+    print(f"compiling {arguments[0]}: {without:.2f} s, and {including:.2f} s with a dump directory")
+    print(f"  dumping adds {including / without - 1:.0%}")
+
+
 def main():
     parts = ["small", "100k", "million", "dumps"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--only", nargs="*", choices=parts, default=parts)
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--ops-per-function", type=int, default=100)
     parser.add_argument("--no-xdsl", action="store_true", help="it takes a minute on 100,000 ops")
+    parser.add_argument("--model", nargs="...", help="last: a model and its --dim flags, to dump")
     options = parser.parse_args()
     for package in (optpy, optpy.tools):  # as an install does; a checkout may lack the bytecode
         compileall.compile_dir(package.__path__[0], quiet=1)
@@ -97,6 +110,8 @@ def main():
             compare(folder, 1_000_000 // ops, ops, options.repeats, with_xdsl=False)
         if "dumps" in options.only:
             dumping(folder, options.repeats)
+        if options.model:
+            dumping_a_model(folder, options.model, options.repeats)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -18,6 +19,8 @@ def run_command(work: str, arguments: Sequence[str] | None = None) -> NoReturn:
 
     It is given by name so that only the child pays for importing MLIR.
     """
+    # Leaving by an exception lets the supervisor stop the child and remove its unfinished files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         status = supervised(_call, work, list(sys.argv[1:] if arguments is None else arguments))
     except Crash as crash:

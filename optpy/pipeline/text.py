@@ -9,6 +9,7 @@ from optpy.errors import Error, Position
 MAX_DEPTH = 64
 
 _NAME = re.compile(r"[^\s(){},]*")
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _SPACE = re.compile(r"\s*")
 _IN_OPTIONS = re.compile(r"""[{}]|(?<=[={,\s])(?:"[^"]*"|'[^']*')""")
 
@@ -43,6 +44,8 @@ def error_at(text: str, offset: int, message: str) -> Error:
 
 def parse(text: str) -> list[Element]:
     """The comma-separated elements of `text`."""
+    if stray := _NOT_TEXT.search(text):
+        raise error_at(_NOT_TEXT.sub("?", text), stray.start(), "this byte is not UTF-8 text")
     elements, end = _parse_list(text, 0, depth=0)
     if end < len(text):
         problem = "unmatched ')'" if text[end] == ")" else "expected ',' between passes"

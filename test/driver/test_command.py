@@ -63,7 +63,7 @@ def test_a_native_crash_is_reported():
     assert "pass 'affine-loop-tile' (number 1) on func.func @f crashed" in outcome.err
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_stops_native_code_and_leaves_no_child(number, tmp_path):
     (tmp_path / "in.mlir").write_text(CALLS)
     process = subprocess.Popen(
@@ -79,7 +79,8 @@ def test_a_signal_stops_native_code_and_leaves_no_child(number, tmp_path):
     except subprocess.TimeoutExpired:
         os.kill(child, signal.SIGKILL)
         raise
-    assert number == signal.SIGKILL or (process.returncode, listing(tmp_path)) == (130, ["in.mlir"])
+    if number != signal.SIGKILL:
+        assert (process.returncode, listing(tmp_path)) == (128 + number, ["in.mlir"])
 
 
 def test_a_closed_pipe_is_quiet():

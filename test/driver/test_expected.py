@@ -16,7 +16,7 @@ BAD = "func.func @f() -> i1 { return }"
         f"// expected-error @+2 {{{{has 0 operands}}}}\n\n{BAD}",
         f"{BAD}\r\n// expected-error@-1 {{{{has 0 operands}}}} \r\n",
         f"{BAD}\n// expected-error @above {{{{(@f)}}}}",
-        f"{BAD} // expected-error-re {{{{has {{{{[[:digit:]]+}}}} operands, but {{{{.*}}}} (@f)}}}}",
+        f"{BAD} // expected-error-re {{{{{{{{[[:digit:]]+}}}} operands, but {{{{.*}}}} (@f)}}}}",
         "// expected-error @unknown {{0 operands}}\nfunc.func @f() -> i1 { return loc(unknown) }",
         "// expected-error @below {{redefinition}}\n// expected-note @below {{see existing}}\n"
         "func.func private @f() func.func private @f()",

@@ -44,7 +44,7 @@ def test_spellings_of_one_run(arguments):
         (["-p", "func.func(cse)"], "can't run 'func.func' pass manager on 'builtin.module'"),
         (["--emit=mlr"], "did you mean 'mlir'?"),
         (["--emit-bytecode", "--emit=mlir"], "contradicts"),
-        (["--emit-bytecode", "--emit-bytecode-version=99"], "version 99"),
+        (["--emit-bytecode", "--emit-bytecode-version=99"], "unsupported version requested 99"),
         (["no-such-file.mlir"], "no-such-file.mlir: error: cannot read"),
         (["--cse", "--print-pass-numbers", "-o", "no/such/folder"], "cannot write the file"),
         (["--help=mrak"], "did you mean 'mark'?"),

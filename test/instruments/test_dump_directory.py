@@ -182,7 +182,8 @@ def test_eight_processes_share_a_directory(tmp_path):
 def test_each_constant_is_stored_once_and_found_again(tmp_path):
     passes = ["--weigh", "--mark", "--weigh=start=1", "--weigh"]
     opt(*passes, "--print-after-all", "-ir-dump-directory", tmp_path)
-    assert len(constants := list(tmp_path.glob("constant-*.npy"))) == 2
+    constants = list(tmp_path.glob("constant-*.npy"))
+    assert len(constants) == 2
     assert all(file.stat().st_size < 2000 for file in tmp_path.glob("*.mlir"))
     last = tmp_path / "000005-stdin-weigh-after.mlir"
     assert opt(last).data == opt(*passes).data
@@ -220,10 +221,21 @@ def test_the_index_tells_of_every_execution(tmp_path):
     )
     assert rows[1]["seconds"] > 0
     assert rows[1] | {"seconds": 0, "op_counts": 0} == {
-        "number": 2, "pass": "mark", "options": "text=polished", "stages": ["polish"],
-        "anchor": "func.func", "symbol": "f", "status": "done", "changed": True, "seconds": 0,
-        "pipeline": "builtin.module(func.func(mark{text=polished}))", "diagnostic": None,
-        "ops_before": 4, "ops_after": 4, "op_counts": 0, "notes": {"twice": 4},
+        "number": 2,
+        "pass": "mark",
+        "options": "text=polished",
+        "stages": ["polish"],
+        "anchor": "func.func",
+        "symbol": "f",
+        "status": "done",
+        "changed": True,
+        "seconds": 0,
+        "pipeline": "builtin.module(func.func(mark{text=polished}))",
+        "diagnostic": None,
+        "ops_before": 4,
+        "ops_after": 4,
+        "op_counts": 0,
+        "notes": {"twice": 4},
         "files": {"after": "000002-string-f-mark-after.mlir"},
     }
 
@@ -247,7 +259,8 @@ def test_a_dangling_call_is_dumped_as_failed(tmp_path):
 
 
 def test_a_dump_declares_an_llvm_function(tmp_path):
-    source = "llvm.func internal @g() { llvm.return }\nllvm.func @f() { llvm.call @g() : () -> ()\nllvm.return }"
+    source = """llvm.func internal @g() { llvm.return }
+        llvm.func @f() { llvm.call @g() : () -> () llvm.return }"""
     opt("-p", "builtin.module(any(tally))", "-ir-dump-directory", tmp_path, stdin=source)
     assert (
         "llvm.func @g() attributes {optpy.context"
@@ -271,3 +284,12 @@ def test_a_directory_of_format_1_opens():
 def test_a_newer_index_is_refused(tmp_path):
     with pytest.raises(optpy.Error, match="needs a newer opt-py"):
         read_index(saved(tmp_path / "x.index.json", '{"version": 2}'))
+
+
+def test_a_script_dump_replays_and_invalid_ir_is_never_bytecode(tmp_path):
+    flags = ["--cse", "--misbehave=how=invalid only=f", "-dump-before-all", "-dump-after-all"]
+    refusal(*flags, "--ir-dump-format=script", "-ir-dump-directory", tmp_path / "s")
+    replayed = opt(tmp_path / "s/000001-stdin-cse-before.script", "--run-reproducer")
+    assert replayed == opt(tmp_path / "s/000001-stdin-cse-after.script") and replayed.status == 0
+    refusal(*flags, "--ir-dump-format=bytecode", "-ir-dump-directory", tmp_path / "b")
+    assert '"func.func"' in (tmp_path / "b/000002-stdin-f-misbehave-failed.mlir").read_text()

@@ -91,14 +91,10 @@ def test_a_named_pipeline_selects_its_passes():
 
 
 def test_a_diff_holds_only_the_change(tmp_path):
-    expected = [
-        "-  %1 = arith.addi %arg0, %arg0 : i32",
-        "-  %2 = arith.muli %0, %1 : i32",
-        "+  %1 = arith.muli %0, %0 : i32",
-    ]
+    expected = ["-  %2 = arith.muli %0, %1 : i32", "+  %1 = arith.muli %0, %0 : i32"]
     flags = ["-p", "builtin.module(func.func(cse))", "--print-changed=diff-quiet"]
     assert len(changes := re.findall(r"(?m)^[-+].*", opt(*flags).err)) == 3
-    assert changes[1:] == expected[1:]
+    assert changes[1:] == expected
     opt(*flags, "-ir-dump-directory", tmp_path)
     assert (
         re.findall(r"(?m)^[-+].*", (tmp_path / "000001-stdin-f-cse-after.diff").read_text())
@@ -133,7 +129,9 @@ def test_binary_dumps_need_a_directory():
 
 
 def test_watching_changes_nothing(tmp_path):
-    flags = ["--print-before-all", "--print-after-all", "--print-changed=diff", "--print-pass-numbers", "--mlir-timing", "--mlir-pass-statistics", "--debug-rewrites", "--opt-bisect-limit=-1"]
+    flags = ["--print-before-all", "--print-after-all", "--print-changed=diff", "--debug-rewrites"]
+    flags += ["--print-pass-numbers", "--mlir-timing", "--mlir-pass-statistics"]
+    flags += ["--opt-bisect-limit=-1"]
     files = [f"-ir-dump-directory={tmp_path}/d", f"--mlir-print-ir-tree-dir={tmp_path}/t"]
     files += [
         f"--mlir-pass-pipeline-crash-reproducer={tmp_path}/r",

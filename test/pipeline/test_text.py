@@ -28,11 +28,12 @@ SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=1
         ("builtin.module▸(cse", "never closed"),
         ("cse▸{a", "never closed"),
         ("cse▸)", "unmatched"),
+        ("inline{default-pipeline=▸\udcff}", "not UTF-8"),
         ("cse ▸cse", "expected ','"),
         ("any(cse,▸)", "expected the name"),
         ("any(" * 64 + "any▸(" * 1 + "any(" * 5000, "deeper than the limit"),
     ],
-    ids=lambda text: text[:40],
+    ids=lambda text: ascii(text[:40]),
 )
 def test_a_fault_has_a_caret_under_it(text, words, capfd):
     with pytest.raises(Error) as caught:
