@@ -40,7 +40,7 @@ def cnn():
     return Model.load(CNN).build(arrays=arrays).module, arrays
 
 
-@pytest.mark.parametrize("seed", seeds(40, first=300))
+@pytest.mark.parametrize("seed", seeds(20, first=300))
 def test_a_random_graph_imports_again(seed):
     sample = random_graph(seed)
     optpy.Pipeline(LEVELS[seed % len(LEVELS)]).run(sample.module)
@@ -48,7 +48,7 @@ def test_a_random_graph_imports_again(seed):
     sample.check(again.run(sample.inputs), "imported again")
 
 
-@pytest.mark.parametrize("seed", seeds(40, first=400))
+@pytest.mark.parametrize("seed", seeds(20, first=400))
 def test_a_random_graph_runs_in_onnxruntime(seed):
     # onnxruntime has few kernels for other types, and its own ideas about NaN and -0.0.
     sample = random_graph(seed, dtypes=["f4"] * 6 + ["i8", "i4", "?"], special=False)

@@ -10,10 +10,14 @@ import numpy as np
 
 from optpy.arrays import dtype_of, element_type, shape_of
 from optpy.dialects import graph
-from optpy.dialects.graph import constant_like, tuned
+from optpy.dialects.graph import constant_like
 from optpy.dialects.graph.fused import parse_expression
 
 RECIPES = []
+UNTUNED_MODULES = (
+    *("base", "binary", "contractions", "elementwise", "fused", "indexing", "layers"),
+    *("movement", "reductions", "unary", "windows"),
+)
 JUMPING = (graph.Floor, graph.Ceil, graph.Round, graph.Rem, graph.Comparison)
 
 
@@ -31,8 +35,8 @@ def recipe(weight):
 
 def op_kinds(base):
     """The ops of this kind that a model can hold, which those of graph-tune are not."""
-    kinds = graph.GRAPH.ops.values()
-    return [kind for kind in kinds if issubclass(kind, base) and kind.__module__ != tuned.__name__]
+    kinds = (kind for kind in graph.GRAPH.ops.values() if issubclass(kind, base))
+    return [kind for kind in kinds if kind.__module__.rpartition(".")[2] in UNTUNED_MODULES]
 
 
 def _axis(g, x):
@@ -43,21 +47,25 @@ def _either_order(g, build, a, b):
     return build(a, b) if g.chance(0.5) else build(b, a)
 
 
-@recipe(6)
-def unary(g):
+def _unary(g):
     kind = g.choose(op_kinds(graph.Unary) + [graph.Relu, graph.Neg] * 4)
     x = g.pick(kind.kinds, exact=issubclass(kind, JUMPING), empty=True)
     y = kind(x).result
     return kind(y).result if g.chance(0.2) else y
 
 
-@recipe(8)
+@recipe(6)
+def unary(g):
+    return [_unary(g) for _ in range(g.between(1, 4))]
+
+
+@recipe(12)
 def binary(g):
-    kind = g.choose(op_kinds(graph.Binary) + [graph.Add, graph.Mul, graph.Sub] * 2)
+    kind = g.choose(op_kinds(graph.Binary) + [graph.Add, graph.Mul, graph.Sub] * 4)
     exact = issubclass(kind, JUMPING)
     x = g.pick(kind.kinds, exact=exact, empty=True)
     dtype, shape = dtype_of(x), g.broadcastable(shape_of(x))
-    if g.chance(0.3):  # the numbers that identities are about
+    if g.chance(0.4):  # the numbers that identities are about
         numbers = (
             [0.0, -0.0, 1, -1, 2, 3, 0.25, math.inf, -math.inf] if dtype.kind == "f" else [0, 1, -1]
         )

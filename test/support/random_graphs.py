@@ -19,7 +19,7 @@ from optpy.dialects import graph
 from optpy.upstream import func
 
 DTYPES = [np.dtype(name) for name in ("f4",) * 14 + ("f8", "f2", "i8", "i4", "i1", "u1", "u2", "?")]
-SPECIAL = [0.0, -0.0, 1.0, -1.0, 2.0, 0.5, math.inf, -math.inf, math.nan]
+SPECIAL = [0.0, 0.0, -0.0, -0.0, 1.0, -1.0, 0.5, math.inf, -math.inf, math.nan]
 TWINS = 3
 MOST_ELEMENTS = 6000
 LARGEST = 1000
@@ -128,9 +128,10 @@ class Draft:
             low, high = {"b": (0, 2), "u": (0, 9), "i": (-8, 9)}[dtype.kind]
             return np.asarray(self.random.integers(low, high, shape)).astype(dtype)
         array = np.asarray(self.random.standard_normal(shape))
-        if special and self.special:
-            chosen = self.random.random(shape) < 0.3
-            array = np.where(chosen, self.random.choice(SPECIAL, shape), array)
+        if special:
+            numbers = [number for number in SPECIAL if self.special or math.isfinite(number)]
+            chosen = self.random.random(shape) < 0.5
+            array = np.where(chosen, self.random.choice(numbers, shape), array)
         return array.astype(dtype)
 
     def argument(self, array):
@@ -156,12 +157,14 @@ class Draft:
         def fits(shape, dtype):
             return dtype.kind in kinds and len(shape) in ranks and (empty or 0 not in shape)
 
-        if (values := self._fitting(fits, exact, tame)) and self.chance(0.9):
+        # An op that can take anything should often get what is checked bit for bit.
+        exact = exact or (not tame and self.chance(0.5))
+        if (values := self._fitting(fits, exact, tame)) and self.chance(0.9 if tame else 0.7):
             return values[-1] if self.chance(0.7) else self.choose(values)
         dtypes = [dtype for dtype in self.dtypes if dtype.kind in kinds]
         if not dtypes:
             raise Unsuitable
-        shape, special = self.shape(self.choose(ranks), empty), not tame and self.chance(0.5)
+        shape, special = self.shape(self.choose(ranks), empty), not tame and self.chance(0.8)
         self.pool.append(self.argument(self.array(shape, self.choose(dtypes), special)))
         return self.pool[-1]
 
@@ -254,7 +257,9 @@ def random_graph(seed, steps=12, dtypes=DTYPES, special=True):
                     draft.add(recipe)
             pool = list(dict.fromkeys(draft.pool))
             used = _used_by(pool)
-            results = [value for value in pool if value not in used or draft.chance(0.05)]
+            chances = [0.05 if draft.known[value].twins else 0.25 for value in pool]
+            pairs = zip(pool, chances, strict=True)
+            results = [value for value, also in pairs if value not in used or draft.chance(also)]
             func.ReturnOp(results)
         inputs = {f"in{n}": draft.known[v].array for n, v in enumerate(draft.block.arguments)}
         outputs = {f"out{n}": draft.known[value] for n, value in enumerate(results)}

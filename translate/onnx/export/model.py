@@ -11,7 +11,6 @@ from optpy import Error, Module, Pipeline, Value, apply_greedily, walk
 from optpy.arrays import Array, dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.dialects import graph
-from optpy.dialects.graph import tuned
 from optpy.dialects.low import is_low
 from optpy.output import Output
 from optpy.passes.codegen.interface import names_of, numbered
@@ -60,8 +59,7 @@ def _writable_function(module: Module, entry: str | None) -> ir.OpView:
     for op in function.regions[0].blocks[0]:
         name = op.operation.name
         if not has_operator(name) and name not in ("graph.constant", "func.return"):
-            origin = ", which graph-tune made" if type(op).__module__ == tuned.__name__ else ""
-            raise Error(f"ONNX has no operator for '{name}'{origin}", at=op, notes=[_ADVICE])
+            raise Error(f"ONNX has no operator for '{name}'", at=op, notes=[_ADVICE])
     return function
 
 
