@@ -1,7 +1,7 @@
 """Builds real models as C source and as bundles, runs each from a C program, and checks them.
 
 An error is the largest difference from onnxruntime's result, as a share of its largest magnitude;
-above 1e-4 the script fails. A time is the best of several runs on one thread.
+above 1e-4 the script fails. A time is one thread's CPU time, in the best of several runs.
 """
 
 import argparse
@@ -54,7 +54,7 @@ static void *memory(size_t size, const char *file)
 static double now(void)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return time.tv_sec + 1e-9 * time.tv_nsec;
 }
 
@@ -112,10 +112,10 @@ def run_from_c(
 
 def jit_seconds(module: optpy.Module, inputs: dict[str, Array]) -> float:
     program, times = optpy.compile(module, threads=1), []
-    end = time.perf_counter() + SECONDS
-    while (start := time.perf_counter()) < end:
+    end = time.thread_time() + SECONDS
+    while (start := time.thread_time()) < end:
         program.run(inputs)
-        times.append(time.perf_counter() - start)
+        times.append(time.thread_time() - start)
     return min(times)
 
 

@@ -113,7 +113,7 @@ def _wrapping(symbol: str, left: Code, right: Code) -> Code:
     # C would promote the narrow types to int, whose products can overflow.
     wanted = left.unsigned().type
     wide = "uint64_t" if wanted == "uint64_t" else "uint32_t"
-    return infix(symbol, *(_computed(x, wide) for x in (left, right))).to(wanted)
+    return infix(symbol, _computed(left, wide), _computed(right, wide)).to(wanted)
 
 
 def _computed(x: Code, c_type: str) -> Code:
@@ -176,25 +176,25 @@ def _same(x: Code) -> Code:
     return x
 
 
-_INTEGER_OPS: dict[str, Callable[..., Code]] = {
+# The ops that have no attribute to read.
+PLAIN_OPS: dict[str, Callable[..., Code]] = {
     "arith.addi": add,
     "arith.subi": partial(_wrapping, "-"),
     "arith.muli": _multiply,
+    "arith.divsi": partial(_as, Code.signed, "/"),
+    "arith.divui": partial(_as, Code.unsigned, "/"),
+    "arith.remsi": partial(_as, Code.signed, "%"),
+    "arith.remui": partial(_as, Code.unsigned, "%"),
     "arith.shli": partial(_wrapping, "<<"),
+    "arith.shrsi": partial(_as, Code.signed, ">>"),
+    "arith.shrui": partial(_as, Code.unsigned, ">>"),
+    "arith.maxsi": partial(_extreme, Code.signed, "max"),
+    "arith.maxui": partial(_extreme, Code.unsigned, "max"),
+    "arith.minsi": partial(_extreme, Code.signed, "min"),
+    "arith.minui": partial(_extreme, Code.unsigned, "min"),
     "arith.andi": partial(_bitwise, "&", "&&"),
     "arith.ori": partial(_bitwise, "|", "||"),
     "arith.xori": partial(_bitwise, "^", "!="),
-} | {
-    f"arith.{name}{sign}i": partial(build, view, spelling)
-    for sign, view in (("s", Code.signed), ("u", Code.unsigned))
-    for name, build, spelling in (
-        *(("div", _as, "/"), ("rem", _as, "%"), ("shr", _as, ">>")),
-        *(("max", _extreme, "max"), ("min", _extreme, "min")),
-    )
-}
-
-# Those whose operands and result share one type, and that have no attribute to read.
-PLAIN_OPS: dict[str, Callable[..., Code]] = _INTEGER_OPS | {
     "arith.addf": partial(infix, "+"),
     "arith.subf": partial(infix, "-"),
     "arith.mulf": partial(infix, "*"),

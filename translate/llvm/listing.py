@@ -148,7 +148,7 @@ class _Listing:
                 text = f"{text.split()[0]:<7} {self._label(number, instruction.near_branch_target)}"
             elif instruction.is_ip_rel_memory_operand:
                 label = self._label(number, instruction.ip_rel_memory_address)
-                text = re.sub(r"-?\w*(?=\(%rip\))", lambda _, name=label: name, text, count=1)
+                text = re.sub(r"-?\w*(?=\(%rip\))", label, text, count=1)
             yield instruction.ip, text
 
     def _data(self, number: int, section: Section) -> Iterator[tuple[int, str]]:
