@@ -12,8 +12,8 @@ from optpy.driver.groups import DimensionFlags, PluginFlags
 from optpy.driver.opt import wrapped_pipeline
 from optpy.driver.opt_flags import PassFlags
 from optpy.errors import Error
-from optpy.instruments.reproducer import take_recipe
-from optpy.module import read
+from optpy.instruments.reproducer import Recipe, take_recipe, write_reproducer
+from optpy.module import Module, read
 from optpy.pipeline import Pipeline
 from optpy.reducer.criteria import CommandSucceeds, PipelineFails
 from optpy.reducer.search import Progress, reduce
@@ -49,11 +49,11 @@ def reduce_command(arguments: list[str]) -> None:
     doing(f"reading {source.name}")
     module = read(source, flags.dims, Context(flags.allow_unregistered_dialect))
     doing(f"reducing {source.name}", f"the best result so far, if any, is in {output}")
-    reporter = _Reporter(output, criterion)
+    reporter = _Reporter(output, criterion, recipe)
     terminal.show_status("testing the input")
     best = reduce(module, criterion, reporter)
     if output == "-":
-        best.save(output)
+        reporter.save(best)
     reporter.conclude()
 
 
@@ -78,14 +78,16 @@ def _criterion(
 class _Reporter:
     """Saves each improvement at once, so that it outlasts an interruption."""
 
-    def __init__(self, output: str, criterion: CommandSucceeds | PipelineFails) -> None:
-        self._output, self._criterion = output, criterion
+    def __init__(
+        self, output: str, criterion: CommandSucceeds | PipelineFails, recipe: Recipe | None
+    ) -> None:
+        self._output, self._criterion, self._recipe = output, criterion, recipe
         self._start = monotonic()
 
     def __call__(self, progress: Progress) -> None:
         self._latest = progress
         if progress.improved and self._output != "-":
-            progress.best.save(self._output)
+            self.save(progress.best)
         if progress.tests == 1:
             self._original = progress.size.ops
             if isinstance(self._criterion, PipelineFails) and (symptom := self._criterion.symptom):
@@ -97,6 +99,13 @@ class _Reporter:
             _say(line)
         else:
             terminal.show_status(line)
+
+    def save(self, module: Module) -> None:
+        """A reproducer stays one, unless another format is asked for."""
+        if self._recipe and Path(self._output).suffix in ("", ".mlir"):
+            write_reproducer(self._output, module, self._recipe)
+        else:
+            module.save(self._output)
 
     def conclude(self) -> None:
         _say(f"reduced from {self._original} to {self._latest.size.ops} ops with {self._effort()}")

@@ -62,6 +62,12 @@ class Signature:
         _rebuild(old, [*old.operands, *values])
         self._update("res_attrs", added=len(values))
 
+    def repurpose(self, argument: ir.Value, value: ir.Value) -> None:
+        """Has an unused argument, with the attributes that it has, stand for `value`."""
+        argument.set_type(value.type)
+        value.replace_all_uses_with(argument)
+        self._update("arg_attrs")
+
     def drop_arguments(self, numbers: set[int]) -> None:
         for number in sorted(numbers, reverse=True):
             self._entry.erase_argument(number)

@@ -6,9 +6,10 @@ import numpy as np
 
 from optpy.bindings import ir
 from optpy.constants import Stored, to_array, to_attribute
+from optpy.errors import require
 from optpy.reducer.functions import Signature, is_symbol, is_used
 from optpy.reducer.stand_ins import StandIns, discard
-from optpy.rewriting.editing import erase, replace, walk
+from optpy.rewriting.editing import erase, replace, users, walk
 
 
 def removable(root: ir.Operation) -> list[ir.OpView]:
@@ -37,6 +38,32 @@ def cut(chosen: Sequence[ir.OpView]) -> None:
             exposed[-1][1].append(value)
     for function, values in exposed:
         Signature(function).add_results(values)
+
+
+def buffer_computations(root: ir.Operation) -> list[ir.OpView]:
+    """In the bodies of functions that take memrefs."""
+    bodies = (op.regions[0].blocks[0] for op in walk(root, "func.func") if op.regions[0].blocks)
+    ops = (op for body in bodies if any(map(_is_buffer, body.arguments)) for op in body)
+    return [op for op in ops if not (_is_leaf(op) or _is_terminator(op) or _is_sink(op))]
+
+
+def cut_at_buffers(chosen: Sequence[ir.OpView]) -> None:
+    """As `cut`, where data flows through memory. If the stretch was the only user of a memref
+    argument, a buffer that it shared with the rest takes over as that input or output."""
+    stand_ins = StandIns(chosen[-1])
+    function = stand_ins.free_function(chosen[-1])
+    require(function, "the signature of a function that is called cannot change")
+    chosen = [op for op in chosen if op.operation.parent == function]
+    arguments = chosen[0].operation.block.arguments
+    in_use = [argument for argument in arguments if _is_buffer(argument) and is_used(argument)]
+    taken = _remove(chosen, stand_ins, follow=True)
+    buffers = [value for value in taken if _is_buffer(value) and _is_leaf(value.owner)]
+    discard([user for value in buffers for user in users(value) if _is_sink(user)])
+    shared = [value for value in reversed(buffers) if is_used(value)]
+    idle = [argument for argument in in_use if not is_used(argument)]
+    for argument, value in zip(idle, shared, strict=False):
+        Signature(function).repurpose(argument, value)
+    _sweep(taken)
 
 
 def drop(chosen: Sequence[ir.OpView]) -> None:
@@ -145,6 +172,10 @@ def _sweep(values: Sequence[ir.Value]) -> list[ir.Value]:
     for value in leaves:
         erase(value.owner)
     return [value for value in unused if value in others]
+
+
+def _is_buffer(value: ir.Value) -> bool:
+    return isinstance(value.type, ir.MemRefType)
 
 
 def _is_sink(op: ir.OpView) -> bool:

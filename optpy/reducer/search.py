@@ -25,6 +25,7 @@ class Edit(NamedTuple):
 # Whatever removes most comes first, since each test costs less on a smaller module.
 EDITS = [
     Edit("dropping functions", functions.symbols, functions.drop_symbols),
+    Edit("cutting at buffers", ops.buffer_computations, ops.cut_at_buffers),
     Edit("cutting ops", ops.computations, ops.cut),
     Edit("dropping outputs", functions.results, functions.drop_results),
     Edit("dropping branches", blocks.branches, blocks.take_branches),

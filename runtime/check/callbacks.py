@@ -66,7 +66,7 @@ class Callbacks:
 
 def _array_at(address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     memory = (ctypes.c_char * (prod(shape) * dtype.itemsize)).from_address(address)
-    return np.frombuffer(memory, dtype).reshape(shape)
+    return np.frombuffer(memoryview(memory), dtype).reshape(shape)
 
 
 def _evaluate(op: Op, arrays: list[Array]) -> None:

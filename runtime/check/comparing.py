@@ -21,7 +21,7 @@ class Difference(NamedTuple):
 
     wrong: int
     elements: int
-    index: tuple[int, ...]  # of the worst element
+    place: tuple[int, ...]  # of the worst element
     expected: float
     actual: float
     relative: float
@@ -32,14 +32,16 @@ class Difference(NamedTuple):
         return abs(self.actual - self.expected)
 
     def __str__(self) -> str:
-        actual, expected = (f"{x:.7g}" if isinstance(x, float) else x for x in self[4:2:-1])
+        actual, expected = (
+            f"{x:.7g}" if isinstance(x, float) else x for x in (self.actual, self.expected)
+        )
         size = f"error {self.absolute:.3g}"
         if np.isfinite(self.relative) and self.tolerance:
             size += f", relative {self.relative:.2g}, tolerance {self.tolerance:g}"
         if self.elements == 1:
             return f"is {actual}, not {expected} ({size})"
         count = f"{self.wrong:,} of {self.elements:,} elements"
-        worst = f"the worst, {list(self.index)}, is {actual}, not {expected}"
+        worst = f"the worst, {list(self.place)}, is {actual}, not {expected}"
         return f"differs in {count}; {worst} ({size})"
 
 
@@ -82,10 +84,10 @@ class Tolerance:
         if not wrong.any():
             return None
         worst = np.where(wrong, relative, -1).argmax()
-        index = tuple(map(int, np.unravel_index(places[worst], expected.shape)))
+        place = tuple(map(int, np.unravel_index(places[worst], expected.shape)))
         values = wanted[worst].item(), got[worst].item()
         return Difference(
-            int(wrong.sum()), expected.size, index, *values, float(relative[worst]), rtol
+            int(wrong.sum()), expected.size, place, *values, float(relative[worst]), rtol
         )
 
     def _rtol(self, *arrays: Array) -> float:

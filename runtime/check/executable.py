@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from optpy import Error, Module, Op, Pipeline, Value, walk
 from optpy.arrays import Array
@@ -92,12 +93,15 @@ class Executable:
         return index_limits(self.function, self._arguments)
 
     def prepare(self, guarded: bool = False) -> None:
+        evaluates = not self.is_generated and bool(walk(self.module.operation, Op))
+        if evaluates:
+            threadpool_limits(1)  # on a busy machine, the threads of NumPy's BLAS spin for seconds
         if self.is_interpreted:
             self._interpreter = Interpreter(self.module, self._name)
             return
         try:
             module = self.module
-            if not self.is_generated and walk(module.operation, Op):
+            if evaluates:
                 module = self.callbacks.without_python_ops(module)
             if guarded:
                 Pipeline(_GUARDS).run(module)

@@ -72,15 +72,22 @@ class History:
 
     def __init__(self, function: str, original: Program | None, settings: Settings) -> None:
         self._function, self._settings = function, settings
-        self._versions = [Version(original)]
+        self._original = self._latest = Version(original)
+        self._versions = [self._original]
         self._reference: Reference | None = None
         self._interpreted: Program | None = None
         self._hopeless: Verdict | None = None
-        self._latest = self._versions[0]
-        self.establish()
+
+    @property
+    def program(self) -> Program | None:
+        return self._latest.program
+
+    @property
+    def has_changed(self) -> bool:
+        return bool(self._latest.changes)
 
     def add(self, change: Change, program: Program | None) -> None:
-        if program != self._latest.program:
+        if program != self.program:
             self._versions.append(version := Version(program))
             self._latest = version
         self._latest.changes.append(change)
@@ -132,7 +139,7 @@ class History:
             self._hopeless = Verdict("unchecked", str(reason))
             return self._hopeless
         self._interpreted = version.program if self._reference.is_interpreted else None
-        if version.changes:
+        if version is not self._original:
             return Verdict("unchecked", "nothing earlier can be run, so this is the reference")
         return Verdict("passed", "its code is that of the input")
 
@@ -151,7 +158,9 @@ class History:
         show_status("")
 
     def _announce(self, version: Version) -> None:
-        when = f"after {version.changes[0].label}" if version.changes else "as it was given"
+        when = (
+            "as it was given" if version is self._original else f"after {version.changes[0].label}"
+        )
         show_status(f"running @{self._function} {when}")
 
 

@@ -70,6 +70,8 @@ class CheckEach(Instrument):
             settings = replace(self._settings, inputs=self._inputs if entry == fed else None)
             function = "::".join([*entry.scope, name])
             self._histories[entry] = History(function, catalog.program(entry), settings)
+        if fed and self._inputs is not None:
+            self._histories[fed].establish()  # inputs that do not fit are refused before any pass
 
     def before(self, execution: Execution) -> None:
         _ = execution.before.text  # so that the runner says whether the pass changed it
@@ -78,9 +80,12 @@ class CheckEach(Instrument):
         if not execution.changed:
             return
         self._changes.append(change := Change(execution))
-        affected = self._catalog.update(execution.path)
+        programs = {x: self._catalog.program(x) for x in self._catalog.update(execution.path)}
+        affected = [x for x, program in programs.items() if program != self._histories[x].program]
+        # A pass that has only dropped dead functions, say, is as right as what it was given.
+        affected = affected or list(programs)
         for entry in affected:
-            self._histories[entry].add(change, self._catalog.program(entry))
+            self._histories[entry].add(change, programs[entry])
         if self._bisect:
             change.write_note()
         else:
@@ -88,7 +93,8 @@ class CheckEach(Instrument):
 
     def review(self, run: Run) -> None:
         if self._bisect:
-            self._search(run, list(self._histories), self._changes)
+            changed = [entry for entry, history in self._histories.items() if history.has_changed]
+            self._search(run, changed, self._changes)
         self._summarise()
 
     def finish(self, run: Run, error: BaseException | None) -> None:
@@ -97,7 +103,8 @@ class CheckEach(Instrument):
     def _search(self, run: Run, entries: list[Symbol], changes: list[Change]) -> None:
         findings = filter(None, [self._histories[entry].search() for entry in entries])
         finding = min(findings, key=lambda finding: finding.suspects[-1].number, default=None)
-        failure = finding and describe(finding, run.module.source and run.module.source.name)
+        source = run.module.source
+        failure = finding and describe(finding, source.name if source else None)
         for change in changes:
             change.write_note()
         if finding and failure:

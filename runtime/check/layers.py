@@ -15,9 +15,9 @@ from optpy.locations import layer_names
 from optpy.runtime.check.comparing import Tolerance
 from optpy.runtime.check.executable import Executable, Unrunnable
 from optpy.runtime.check.programs import Program
-from optpy.runtime.check.running import LONGEST_WAIT, settle_in, time_limit
+from optpy.runtime.check.running import LONGEST_WAIT, time_limit
 from optpy.runtime.check.samples import Sample
-from optpy.supervisor import Crash, supervised
+from optpy.supervisor import Crash, silence, supervised
 
 
 class Divergence(NamedTuple):
@@ -76,7 +76,7 @@ def first_divergence(
 def _search(
     good: Program, bad: Program, sample: Sample, tolerance: Tolerance, limit: float
 ) -> Divergence | None:
-    settle_in()
+    silence()
     right, wrong, old, new = Executable(good), Executable(bad), _Trace(), _Trace()
     if not wrong.is_interpreted and not (right.is_low and _watch_kernels(wrong, new)):
         return None

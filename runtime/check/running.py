@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from threadpoolctl import threadpool_limits
-
 from optpy import Error
 from optpy.runtime.check.executable import Executable, Outputs, Unrunnable
 from optpy.runtime.check.programs import Program
@@ -48,7 +46,7 @@ def run(program: Program, samples: Sequence[Sample], limit: float, guarded: bool
 
 
 def _run_here(program: Program, samples: Sequence[Sample], limit: float, guarded: bool) -> Ran:
-    settle_in()
+    silence()
     doing(_COMPILING)
     outputs: list[Outputs] = []
     longest = 0.0
@@ -66,12 +64,6 @@ def _run_here(program: Program, samples: Sequence[Sample], limit: float, guarded
     except (ValueError, MemoryError) as error:  # as on reading a memref whose sizes are nonsense
         raise Broke(len(outputs), f"failed: {error}") from None
     return Ran(outputs, longest, executable.is_interpreted)
-
-
-def settle_in() -> None:
-    """Prepares a child. BLAS gets one thread, since on a busy machine more spin for seconds."""
-    silence()
-    threadpool_limits(1)
 
 
 @contextmanager

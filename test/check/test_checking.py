@@ -62,7 +62,7 @@ def failure_of(source, pipeline, **options):
 
 def test_the_compiler_passes_at_every_level_and_its_output_is_untouched():
     plain, watched = optpy.load(CNN), optpy.load(CNN)
-    check = optpy.CheckEach(stream=io.StringIO())
+    check = optpy.CheckEach(inputs=CNN.with_name("cnn-input.npz"), stream=io.StringIO())
     optpy.Pipeline("compile").run(plain)
     optpy.Pipeline("compile").run(watched, [check])
     assert len(check.results) > 15
@@ -160,7 +160,9 @@ def test_inputs_that_make_no_sense_are_dropped():
     source = """
     func.func @f(%n: index, %x: f32) -> tensor<?xf32> {
       %dead = arith.negf %x : f32
-      %filled = tensor.splat %x[%n] : tensor<?xf32>
+      %three = arith.constant 3 : index
+      %size = arith.subi %n, %three : index
+      %filled = tensor.splat %x[%size] : tensor<?xf32>
       return %filled : tensor<?xf32>
     }"""
     (note,), _ = checked(source, "cse")

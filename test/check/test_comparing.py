@@ -23,7 +23,7 @@ def test_special_values_agree_only_with_themselves():
 )
 def test_the_tolerance_suits_the_element_type(dtype, small, large):
     assert not differs([1, 0], [1 + small, small], dtype)
-    assert differs([1, 0], [1, large], dtype).index == (1,)
+    assert differs([1, 0], [1, large], dtype).place == (1,)
 
 
 def test_a_coarser_type_within_the_program_widens_it():
@@ -41,7 +41,7 @@ def test_integers_are_exact_at_any_size():
 def test_neither_tiny_nor_huge_elements_hide_an_error():
     assert differs([1e-12, 2e-12], [1e-12, 3e-12])
     found = differs([-3e38, 1, 2, 3], [-3e38, 1, 2.5, 3])
-    assert (found.wrong, found.index, found.absolute) == (1, (2,), 0.5)
+    assert (found.wrong, found.place, found.absolute) == (1, (2,), 0.5)
 
 
 def test_empty_arrays_agree():

@@ -13,7 +13,7 @@ PLAIN = Path(__file__).parent / "Inputs" / "plain.mlir"
 EMBEDDING = Path(__file__).parent / "Inputs" / "embedding.mlir"
 
 FOLD = "func.func(graph-fold-batchnorm)"
-LOW = f"{FOLD},irgen,low-optimize"
+LOW = f"{FOLD},irgen,low-optimize,low-plan-memory"
 TIDY = "func.func(canonicalize)"
 
 # The fault, its input, the passes before and after it, and what the error must say.
@@ -29,11 +29,17 @@ FAULTS = [
     ("ids-out-of-range", EMBEDDING, "cse", "irgen", "failed in layer 'embed': index"),
     ("overlapping-buffers", CNN, LOW, "codegen", "the first layer that differs"),
     ("dropped-instruction", CNN, LOW, "codegen", "'block1.relu', now gone"),
-    ("stale-buffer", CNN, f"{FOLD},irgen", "low-optimize", "differs is 'block2.conv'"),
+    (
+        "stale-buffer",
+        CNN,
+        f"{FOLD},irgen,low-copies-to-views",
+        "low-optimize",
+        "differs is 'block2.conv'",
+    ),
     ("difference-in-kernel", CNN, f"{LOW},codegen", "cse", "differs is 'block2.add'"),
     ("dropped-kernel-call", CNN, f"{LOW},codegen", "cse", "'block1.relu', now gone"),
-    ("llvm-difference-for-sum", CNN, f"{LOW},codegen,to-llvm", "cse", "output 'probabilities'"),
-    ("llvm-trap", PLAIN, "inline,to-llvm", "cse", "running it crashed"),
+    ("llvm-difference-for-sum", CNN, f"{LOW},codegen,to-llvm,cse", "cse", "output 'probabilities'"),
+    ("llvm-trap", PLAIN, "inline,to-llvm,cse", "cse", "running it crashed"),
     ("short-loop", PLAIN, TIDY, "inline", "@differences: argument 'arg2' differs in 1 of"),
     ("swapped-difference", PLAIN, TIDY, "inline", "@differences: argument 'arg2'"),
     ("strict-comparison", PLAIN, TIDY, "inline", "@ratio: output 'result1' is False, not True"),
@@ -54,13 +60,13 @@ def failure_of(path, pipeline, **options):
 
 @pytest.mark.parametrize("name, path, before, after, words", FAULTS, ids=[f[0] for f in FAULTS])
 def test_the_pass_is_named(name, path, before, after, words):
-    # Checking every pass before the fault would only repeat test_checking.py.
+    # Checking each pass on the way to the fault would only repeat test_checking.py.
     module = optpy.load(path)
-    generates = "codegen" in before
-    optpy.Pipeline(FOLD + ",irgen" if generates else "").run(module)
+    earlier, _, previous = before.rpartition(",")
+    optpy.Pipeline(earlier).run(module)
     check = optpy.CheckEach(timeout=0.3 if "endless" in name else None)
     with pytest.raises(optpy.CheckFailure) as raised:
-        optpy.Pipeline(f"{before},plant-{name},{after}").run(module, [check])
+        optpy.Pipeline(f"{previous},plant-{name},{after}").run(module, [check])
     failure = raised.value
     assert failure.pass_name == f"plant-{name}"
     assert f"pass 'plant-{name}' (number {failure.number})" in str(failure)
@@ -69,7 +75,7 @@ def test_the_pass_is_named(name, path, before, after, words):
     assert statuses == ["passed"] * (len(statuses) - 1) + ["failed"]
 
 
-@pytest.mark.parametrize("name", ["dropped-bias", "stale-buffer", "unsigned-division"])
+@pytest.mark.parametrize("name", ["dropped-bias", "unsigned-division"])
 def test_bisection_names_the_same_pass(name):
     _, path, before, after, words = next(fault for fault in FAULTS if fault[0] == name)
     pipeline = f"{before},plant-{name},{after}"

@@ -12,6 +12,7 @@ import pytest
 
 import optpy
 from optpy.driver.command import status_of
+from optpy.driver.opt import opt
 from optpy.reducer.command import reduce_command
 
 CNN = Path(__file__).parents[2] / "examples" / "cnn.onnx"
@@ -50,6 +51,22 @@ def test_a_miscompile_shrinks_a_model_that_can_still_be_run(tmp_path):
     fault = ["--plant-on=op=graph.pool how=scale", "--graph-lower", f"--inputs={inputs}"]
     assert status_of(reduce_command, [str(CNN), *fault, "-o", str(output)]) == 0
     assert names(optpy.load(output)) == ["graph.pool", "func.return"]
+
+
+def test_a_reproducer_of_low_code_shrinks_and_stays_one(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    module = optpy.load(CNN)
+    optpy.Pipeline("graph-optimize,irgen,low-optimize").run(module)
+    with pytest.raises(optpy.CheckFailure):
+        check = optpy.CheckEach(reproducer="low.mlir")
+        optpy.Pipeline("plant-dropped-instruction").run(module, [check])
+    assert status_of(reduce_command, ["low.mlir", "--run-reproducer"]) == 0
+    capsys.readouterr()
+    assert status_of(opt, ["low-reduced.mlir", "--run-reproducer", "--check-each"]) == 1
+    assert (
+        "'plant-dropped-instruction' (number 1) on builtin.module broke" in capsys.readouterr().err
+    )
+    assert len(names(optpy.load("low-reduced.mlir"))) <= 4
 
 
 @pytest.mark.parametrize("test", ["grep -q arith.divsi", "cat {} | grep -q arith.divsi"])
