@@ -36,7 +36,9 @@ def _stack(pictures: list[bytes]) -> bytes:
     for number, picture in enumerate(pictures):
         opening = next(_OPENING.finditer(picture))
         body = picture[opening.end() :].replace(b'<g id="', b'<g id="sheet%d-' % number)
-        pieces.append(b'<svg y="%d" width="%b" height="%b"' % (height, *opening.groups()) + body)
+        pieces.append(
+            b'<svg y="%d" width="%b" height="%b"' % (height, opening[1], opening[2]) + body
+        )
         width, height = max(width, int(opening[1])), height + int(opening[2])
     size = f'width="{width}pt" height="{height}pt" viewBox="0 0 {width} {height}"'
     outer = f'<svg xmlns="http://www.w3.org/2000/svg" {size}>\n'
