@@ -68,6 +68,29 @@ def test_resize(mode, transformation):
     check("Resize", [x, None, None, [1, 2, 3, 23]], mode=mode, nearest_mode="floor", **options)
 
 
+@pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
+@pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+def test_grid_sample(mode, padding):
+    for aligned in (0, 1):
+        options = {"mode": mode, "padding_mode": padding, "align_corners": aligned}
+        check("GridSample", [floats(2, 3, 4, 5), floats(2, 6, 3, 2)], **options)
+
+
+def test_quantized_convolution_with_a_scale_for_each_channel():
+    def scalar(number, dtype):
+        return np.array(number, dtype)
+
+    x = [
+        RANDOM.integers(256, size=(1, 2, 5, 5), dtype=np.uint8),
+        scalar(0.02, "f"),
+        scalar(120, "B"),
+    ]
+    weight = RANDOM.integers(-60, 60, (3, 2, 3, 3), np.int8)
+    filters = [weight, np.float32([0.01, 0.02, 0.005]), np.zeros(3, np.int8)]
+    output = [scalar(0.05, "f"), scalar(128, "B")]
+    check("QLinearConv", [*x, *filters, *output, np.int32([50, -900, 0])], pads=[1] * 4)
+
+
 @pytest.mark.parametrize(
     ("equation", "shapes"),
     [

@@ -89,6 +89,8 @@ def _reason(message):
         return re.sub(r"^(float[468]).*", r"\1", found[1]) if found[1] else f"needs {found[2]}"
     if found := re.search(r"\n  \w+ of (.*), in node", message):
         return found[1]
+    if found := re.search(r"\n  (\w+), in node", message):
+        return f"needs {found[1]}"
     return (
         "a sequence as output" if "an output" in message else message.split(": ")[-1].split(";")[0]
     )

@@ -9,6 +9,7 @@ from optpy.translate.onnx.operators import (  # noqa: F401
     control,
     einsum,
     generators,
+    grid_sample,
     indexing,
     layers,
     quantization,

@@ -88,3 +88,43 @@ def conv_integer(
 ) -> Value:
     operands = _centred(x, x_zero_point, 1), _centred(weight, weight_zero_point, 0)
     return windows.conv(*operands, **attributes)
+
+
+def _requantized(sums: Value, step: Value, scale: Value, zero_point: Value) -> Value:
+    """Quantises integer sums, of which 1 stands for `step`."""
+    real = graph.mul(graph.as_dtype(sums, np.float32), step)
+    return quantize(real, graph.as_dtype(scale, np.float32), zero_point)
+
+
+@importer("QLinearMatMul")
+def quantized_matmul(
+    a: Value,
+    a_scale: Value,
+    a_zero_point: Value,
+    b: Value,
+    b_scale: Value,
+    b_zero_point: Value,
+    scale: Value,
+    zero_point: Value,
+) -> Value:
+    rows = _spread(a_scale, a, -2) if rank_of(a_scale) < 2 else a_scale
+    step = graph.mul(graph.as_dtype(rows, np.float32), graph.as_dtype(b_scale, np.float32))
+    return _requantized(matmul_integer(a, b, a_zero_point, b_zero_point), step, scale, zero_point)
+
+
+@importer("QLinearConv")
+def quantized_conv(
+    x: Value,
+    x_scale: Value,
+    x_zero_point: Value,
+    weight: Value,
+    weight_scale: Value,
+    weight_zero_point: Value,
+    scale: Value,
+    zero_point: Value,
+    bias: Value | None = None,
+    **attributes: Any,
+) -> Value:
+    sums = conv_integer(x, weight, x_zero_point, weight_zero_point, bias=bias, **attributes)
+    step = graph.mul(_spread(x_scale, x, 1), _spread(weight_scale, sums, 1))
+    return _requantized(sums, step, scale, zero_point)

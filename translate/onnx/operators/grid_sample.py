@@ -1,0 +1,98 @@
+"""GridSample: like Resize, a weighted sum of neighbours, but at places that are only known later."""
+
+import functools
+import itertools
+import math
+from typing import Literal
+
+import numpy as np
+
+from optpy import Value, require
+from optpy.arrays import dtype_of, shape_of
+from optpy.dialects import graph
+from optpy.dialects.graph import constant_like
+from optpy.translate.onnx.importers import importer
+from optpy.translate.onnx.operators import common
+
+Padding = Literal["zeros", "border", "reflection"]
+
+# The weights of the neighbours at -1, 0, 1 and 2, as polynomials in the distance from that at 0.
+_CUBIC = [(-0.75, 1.5, -0.75, 0), (1.25, -2.25, 0, 1), (-1.25, 1.5, 0.75, 0), (0.75, -0.75, 0, 0)]
+_LINEAR = [(-1, 1), (1, 0)]
+
+
+def _polynomial(x: Value, coefficients: tuple[float, ...]) -> Value:
+    terms = [constant_like(x, coefficient) for coefficient in coefficients]
+    return functools.reduce(lambda total, term: graph.add(graph.mul(total, x), term), terms)
+
+
+def _neighbours(place: Value, mode: str) -> list[tuple[Value, Value]]:
+    """The whole coordinates that a place reads on one axis, each with its weight."""
+    if mode == "nearest":
+        return [(graph.round_even(place), constant_like(place, 1))]
+    below = graph.floor(place)
+    weights, first = (_CUBIC, -1) if mode.endswith("cubic") else (_LINEAR, 0)
+    return [
+        (graph.add(below, constant_like(place, n)), _polynomial(graph.sub(place, below), weight))
+        for n, weight in enumerate(weights, first)
+    ]
+
+
+def _reflected(x: Value, low: float, high: float) -> Value:
+    if low == high:
+        return x
+    width = constant_like(x, high - low)
+    distance = graph.absolute(graph.sub(x, constant_like(x, low)))
+    phase = graph.rem(distance, graph.add(width, width))
+    return graph.sub(constant_like(x, high), graph.absolute(graph.sub(phase, width)))
+
+
+def _taps(
+    unit: Value, size: int, mode: str, padding: Padding, align_corners: bool
+) -> list[tuple[Value, Value]]:
+    """The indices that a coordinate in [-1, 1] reads on an axis, each with its weight."""
+    low, high = (0, size - 1) if align_corners else (-0.5, size - 0.5)
+    place = _polynomial(unit, ((high - low) / 2, (high + low) / 2))
+    taps = []
+    for index, weight in _neighbours(place, mode):
+        index = _reflected(index, low, high) if padding == "reflection" else index
+        inside = common.clamped(index, 0, size - 1)
+        if padding == "zeros":
+            weight = graph.select(graph.equal(index, inside), weight, constant_like(weight, 0))
+        inside = graph.select(common.is_nan(inside), constant_like(inside, 0), inside)
+        taps.append((graph.as_dtype(inside, np.int64), weight))
+    return taps
+
+
+@importer("GridSample")
+def grid_sample(
+    x: Value,
+    grid: Value,
+    *,
+    mode: Literal["nearest", "linear", "bilinear", "cubic", "bicubic"] = "linear",
+    padding_mode: Padding = "zeros",
+    align_corners: bool = False,
+) -> Value:
+    (batch, channels, *spatial), (grids, *places, rank) = shape_of(x), shape_of(grid)
+    fits = (grids, rank, len(places)) == (batch, len(spatial), len(spatial))
+    require(fits, f"cannot sample {list(shape_of(x))} on a grid of {list(shape_of(grid))}")
+    wide = np.result_type(dtype_of(x), dtype_of(grid), np.float32)
+    grid = graph.as_dtype(grid, wide)
+    rows = graph.transpose(graph.as_dtype(x, wide), [0, *range(2, 2 + rank), 1])
+    rows = graph.reshape(rows, [batch * math.prod(spatial), channels])
+    # A grid lists its coordinates from the last axis to the first.
+    units = [common.element_at(grid, rank + 1, rank - 1 - axis) for axis in range(rank)]
+    axes = [
+        _taps(unit, size, mode, padding_mode, align_corners)
+        for unit, size in zip(units, spatial, strict=True)
+    ]
+    terms = []
+    for corner in itertools.product(*axes):
+        row = graph.constant(common.along(0, rank + 1, common.counting(batch)))
+        for size, (index, _) in zip(spatial, corner, strict=True):
+            row = graph.add(graph.mul(row, constant_like(row, size)), index)
+        weight = functools.reduce(graph.mul, (weight for _, weight in corner))
+        weight = common.with_axis(weight, common.rank_of(weight))
+        terms.append(graph.mul(graph.gather(rows, row, 0), weight))
+    result = graph.transpose(common.total(terms), [0, rank + 1, *range(1, rank + 1)])
+    return graph.as_dtype(result, dtype_of(x))
