@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from optpy import RewritePass, Rule, Value, has_one_use, producer, rule
+from optpy import RewritePass, Rule, Value, producer, rule
 from optpy.arrays import dtype_of, shape_of
 from optpy.dialects import graph
 from optpy.passes.optimize.axes import reshaped
@@ -34,14 +34,12 @@ def recognize_gelu(op: graph.Mul | graph.Div) -> Value | None:
         return None
     for x, weight in (factors, factors[::-1]):
         add = sole_producer(weight, graph.Add)
-        gate = add and unscaled(add.lhs)[0].owner
-        if type(gate) not in _GATES or not has_one_use(gate.result) or x.type != op.result.type:
+        gate = add and sole_producer(unscaled(add.lhs)[0], graph.Unary)
+        if not gate or type(gate) not in _GATES or x.type != op.result.type or not coefficient:
             continue
         name, argument = _GATES[type(gate)]
-        half = 0.5 / coefficient if coefficient else math.inf
-        if agrees(polynomial(weight, gate.result), [half, half], x) and agrees(
-            polynomial(gate.input, x), argument, x
-        ):
+        halved = agrees(polynomial(weight, gate.result), [0.5 / coefficient] * 2, x)
+        if halved and agrees(polynomial(gate.input, x), argument, x):
             return graph.gelu(x, name)
     return None
 

@@ -180,27 +180,23 @@ def reshape_past_elementwise(op: graph.Elementwise) -> Value | None:
     mover = _mover(op, graph.Reshape)
     if not mover or not _is_free_to_sink(mover):
         return None
-    plans: list[Any] = []
-    for operand in op.operands:
-        source = operand.owner
-        if (
-            isinstance(source, graph.Constant)
-            and (shape := _shape_before(operand, mover)) is not None
-        ):
-            plans.append((source.value, shape))
-        elif isinstance(source, graph.Reshape) and _is_alike(source, mover):
-            plans.append(source.input)
-        else:
+    sources = [operand.owner for operand in op.operands]
+    shapes = [_shape_before(operand, mover) for operand in op.operands]
+    for source, shape in zip(sources, shapes, strict=True):
+        if shape is None or not (isinstance(source, graph.Constant) or _is_alike(source, mover)):
             return None
     operands = [
-        plan if isinstance(plan, Value) else graph.constant(plan[0].reshape(plan[1]))
-        for plan in plans
+        source.input if _is_alike(source, mover) else graph.constant(source.value.reshape(shape))
+        for source, shape in zip(sources, shapes, strict=True)
     ]
     return _reshaped_by(mover, rebuilt_on(op, operands), shape_of(op.results[0]))
 
 
-def _is_alike(one: graph.Reshape, other: graph.Reshape) -> bool:
-    return one.shape == other.shape and shape_of(one.input) == shape_of(other.input)
+def _is_alike(op: object, mover: graph.Reshape) -> bool:
+    return isinstance(op, graph.Reshape) and (shape_of(op.input), op.shape) == (
+        shape_of(mover.input),
+        mover.shape,
+    )
 
 
 def _keeps_rows(op: graph.Reshape) -> bool:

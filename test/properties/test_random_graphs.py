@@ -3,8 +3,6 @@
 `OPTPY_SEEDS=1000:3000 pytest test/properties` tries other seeds than the usual few.
 """
 
-from itertools import takewhile
-
 import pytest
 from graph_recipes import op_kinds
 from random_graphs import random_graph, seeds
@@ -59,8 +57,10 @@ def test_the_jit_gives_the_same_results(pipeline, seed):
 
 def test_the_graphs_hold_every_op():
     missing = set(op_kinds(graph.Node))
-    for seed in takewhile(lambda _: missing, range(500)):
+    for seed in range(500):
         missing -= set(map(type, optpy.walk(random_graph(seed).module.operation)))
+        if not missing:
+            break
     assert not missing
 
 

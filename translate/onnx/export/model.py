@@ -14,8 +14,8 @@ from optpy.dialects import graph
 from optpy.dialects.low import is_low
 from optpy.output import Output
 from optpy.passes.codegen.interface import names_of, numbered
-from optpy.passes.irgen.instructions import is_graph
 from optpy.passes.entry import find_entry
+from optpy.passes.irgen.instructions import is_graph
 from optpy.translate.onnx.export.nodes import NodeWriter
 from optpy.translate.onnx.export.operators import IR_VERSION, OPSET, has_operator
 from optpy.translate.onnx.export.rewrites import rewrites
