@@ -130,6 +130,12 @@ def test_arithmetic_at_the_edges_of_every_type_is_defined(tmp_path, capfd):
     assert "runtime error" not in capfd.readouterr().err
 
 
+def test_unsigned_totals_stay_unsigned(tmp_path):
+    """GCC 12's vectoriser gets the minimum wrong if they pass through `int8_t`."""
+    x = np.uint8([[200, 4], [3, 255], [130, 1], [9, 7]])
+    check(tmp_path, lambda x: graph.reduce(x, [0], "min"), x, flags=["-O3"])
+
+
 def test_every_float16_converts_as_in_numpy(tmp_path):
     halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
     with np.errstate(all="ignore"):

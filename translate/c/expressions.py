@@ -34,12 +34,13 @@ LIBM = {
 
 @dataclass(frozen=True)
 class Code:
-    """A C expression. `number` is its value if it is a literal."""
+    """A C expression. `number` is its value if it is a literal, and `uncast` what it casts."""
 
     text: str
     type: str
     level: int = ATOM
     number: float | None = None
+    uncast: "Code | None" = None
 
     def within(self, level: int) -> str:
         return self.text if self.level >= level else f"({self.text})"
@@ -49,7 +50,10 @@ class Code:
             return self
         if self.number is not None and "int" in self.type and "int" in c_type:
             return number(self.number, c_type)
-        return Code(f"({c_type}){self.within(PREFIX)}", c_type, PREFIX)
+        if self.uncast and c_type.removeprefix("u") == self.type.removeprefix("u"):
+            return self.uncast.to(c_type)  # only the sign changes, so one cast will do
+        exact = None if self.type in _FLOAT_TYPES.values() else self
+        return Code(f"({c_type}){self.within(PREFIX)}", c_type, PREFIX, uncast=exact)
 
     def signed(self) -> "Code":
         if self.type == "bool":

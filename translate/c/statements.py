@@ -60,7 +60,7 @@ class Statements:
 
     def __init__(self, body: ir.Block, parameters: Sequence[Code], names: Names) -> None:
         self.lines: list[str] = []
-        self._names = names
+        self._names, self._result_type = names, parameters[0].type
         self._codes: dict[Value, Code] = dict(zip(body.arguments, parameters, strict=True))
         self._uses: Counter[Value] = Counter()
         self._inlined: set[Value] = set()
@@ -117,10 +117,8 @@ class Statements:
     def _value(self, op: ir.OpView, operands: list[Code]) -> Code:
         name, result = op.name, op.result
         if name == "memref.alloca":
-            half = element(result.type) == "f16"
-            local = Code(
-                self._names.unique("local"), "uint16_t" if half else value_type(result.type)
-            )
+            c_type = "uint16_t" if element(result.type) == "f16" else value_type(result.type)
+            local = Code(self._names.unique("local"), self._for_totals(c_type))
             self._line(f"{local.type} {local.text}[{max(result.type.shape[0], 1)}] = {{0}};")
             return local
         if name == "vector.broadcast":
@@ -135,6 +133,10 @@ class Statements:
         if (repeatable or result in self._inlined) and len(code.text) <= _LONGEST_EXPRESSION:
             return code
         return self._variable(code, _lanes(result))
+
+    def _for_totals(self, c_type: str) -> str:
+        """The IR does not say whether totals have a sign. They mostly do if the result has."""
+        return self._result_type if self._result_type == f"u{c_type}" else c_type
 
     def _expression(self, op: ir.OpView, operands: list[Code]) -> Code:
         name, lanes = op.name, _lanes(op.result)
@@ -196,6 +198,7 @@ class Statements:
         start, stop, step, *initial = operands
         body = op.regions[0].blocks[0]
         counter, *states = body.arguments
+        initial = [code.to(self._for_totals(code.type)) for code in initial]
         carried = [
             (self._variable(code, _lanes(state), "total"), _lanes(state))
             for code, state in zip(initial, states, strict=True)
