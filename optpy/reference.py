@@ -4,7 +4,9 @@ python -m optpy.reference [--load PLUGIN]... (--dialect NAME | --passes PATTERN)
 """
 
 import argparse
+import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import Enum
 from fnmatch import fnmatchcase
@@ -22,6 +24,9 @@ from optpy.plugins import load_plugin
 from optpy.registry import DIALECTS, PASSES
 from optpy.rewriting.drivers import RewritePass
 
+# More ops than this with the same fields and traits share one section.
+MOST_ALIKE_APART = 4
+
 
 def dialect_page(dialect: Dialect) -> str:
     """The page of a dialect's types, attributes and ops."""
@@ -32,9 +37,17 @@ def dialect_page(dialect: Dialect) -> str:
         for _, kind in sorted(table.items()):
             blocks += [f"## `{sigil}{kind.full_name}`", documentation(kind)]
             blocks.append(_field_table(kind.parameters))
+    alike = defaultdict(list)
     for _, op in sorted(dialect.ops.items()):
-        blocks += [f"## `{op.OPERATION_NAME}`", documentation(op), _traits(op)]
-        blocks.append(_field_table(op.schema.fields))
+        alike[_traits(op), _field_table(op.schema.fields)].append(op)
+    for (traits, fields), ops in alike.items():
+        if len(ops) > MOST_ALIKE_APART:
+            names = ", ".join(f"`{field.name}`" for field in ops[0].schema.parameters)
+            rows = [[f"`{op.OPERATION_NAME}`", documentation(op)] for op in ops]
+            blocks += [f"## Ops of {names}", traits, fields, _table(["Op", "Meaning"], rows)]
+            continue
+        for op in ops:
+            blocks += [f"## `{op.OPERATION_NAME}`", documentation(op), traits, fields]
     return _page(blocks)
 
 
@@ -55,7 +68,8 @@ def passes_page(kinds: Iterable[type[Pass] | type[NamedPipeline]]) -> str:
 
 def _contents(instance: Pass | NamedPipeline) -> str:
     if isinstance(instance, NamedPipeline):
-        return "\n".join(["```text", *instance.passes(), "```"])
+        steps = (re.sub(r", ?(?![^{}]*})", ",\n  ", step) for step in instance.passes())
+        return "\n".join(["```text", *steps, "```"])
     if not isinstance(instance, RewritePass):
         return ""
     rules = {rule.name: documentation(rule.function) for rule in instance.rules()}
