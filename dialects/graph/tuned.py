@@ -20,6 +20,7 @@ from optpy.dialects.graph.bilinear import Filtering, can_filter, filtering
 from optpy.dialects.graph.elementwise import Unary
 from optpy.dialects.graph.functions import error_function
 from optpy.dialects.graph.fused import Expression
+from optpy.dialects.graph.movement import Transpose
 from optpy.dialects.graph.windows import window_spans
 
 __all__ = [
@@ -27,12 +28,14 @@ __all__ = [
     "Depthwise",
     "ErfGelu",
     "PackedConv",
+    "TiledTranspose",
     "Tuned",
     "WinogradConv",
     "conv_depthwise",
     "depthwise",
     "erf_gelu",
     "packed_conv",
+    "tiled_transpose",
     "winograd_conv",
 ]
 
@@ -133,6 +136,22 @@ class ErfGelu(Unary, name="erf_gelu"):
     @staticmethod
     def function(x: Array) -> Array:
         return np.asarray(0.5 * x * (1 + error_function(x * math.sqrt(0.5))))
+
+
+class TiledTranspose(Primitive, name="tiled_transpose"):
+    """`transpose` of f32, in squares of `lanes` vectors."""
+
+    input: Value
+    perm: Sequence[int]
+    lanes: int
+
+    def infer(self) -> ir.Type:
+        single_precision("input", self.input)
+        require_tile(1, self.lanes, self.lanes)
+        return Transpose.infer(self)  # type: ignore[arg-type]
+
+    def evaluate(self, input: Array) -> Array:
+        return input.transpose(self.perm)
 
 
 class Tuned(Primitive):
@@ -308,6 +327,7 @@ class ConvDepthwise(Depthwise, name="conv_depthwise"):
 
 
 erf_gelu = builder(ErfGelu)
+tiled_transpose = builder(TiledTranspose)
 packed_conv = builder(PackedConv)
 winograd_conv = builder(WinogradConv)
 depthwise = builder(Depthwise)

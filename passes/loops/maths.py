@@ -109,8 +109,9 @@ def log(x: Expr) -> Expr:
 
 
 def sigmoid(x: Expr) -> Expr:
-    small = exp_of_negative(-abs(x))
-    return select(x < 0, small, 1) / (small + 1)
+    # At these limits the power of two is 0 or infinity.
+    mantissa, n = _split_exp(clamp(-x, -88, 89))
+    return 1 / fma(mantissa, _power_of_two(n), 1)
 
 
 def tanh(x: Expr) -> Expr:

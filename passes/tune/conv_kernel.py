@@ -12,7 +12,7 @@ from optpy.passes.tune.epilogue import Epilogue, Store
 from optpy.passes.tune.tile import Lookahead, Split, Sums, Tile, merged_axes, multiply
 
 # How many tiles one task multiplies by its panel. With fewer, the weights come too slowly.
-FEWEST_TILES, MOST_TILES = 12, 32
+FEWEST_TILES, MOST_TILES = 5, 32
 
 
 class Convolution:
@@ -76,9 +76,10 @@ def packed_conv(
     conv = Convolution(input, weights, op.strides, op.dilations, out.shape[:-1], tile)
     ungrouped = Epilogue(op.epilogue, extras, op.channels // groups, tile, groups)
     # A block of the input stays in the second-level cache while every panel passes over it.
+    # If too little of it would fit, it streams from the third.
     tiles = conv.lines * conv.split.parts
     fitting = int(0.4 * k.target.l2 * tiles * groups / (4 * input.size))
-    blocks = Split(tiles, min(max(fitting, FEWEST_TILES), MOST_TILES))
+    blocks = Split(tiles, fitting if FEWEST_TILES <= fitting < MOST_TILES else MOST_TILES)
     k.work += conv.lines * conv.width * weights.size
 
     for block, group, panel in k.parallel_grid(blocks.parts, groups, conv.panels):

@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
-from math import prod
+from math import inf, prod
 
 from optpy.dialects.graph.bilinear import can_filter, filtering
 from optpy.passes.target import Target
 from optpy.passes.tune.tile import Split, Tile, ceil_div
 
-# What current cores have in common: two FMAs and two vector loads a cycle.
-FMAS_PER_CYCLE = LOADS_PER_CYCLE = 2
+# What current cores have in common. They can load two vectors a cycle, but not steadily.
+FMAS_PER_CYCLE = 2
+LOADS_PER_CYCLE = 1.6
 FMA_LATENCY = 4
 MEMORY_BYTES_PER_CYCLE = 6.5
 L3_BYTES_PER_CYCLE = 16
@@ -42,8 +43,9 @@ def _tiles(target: Target, depth: int) -> Iterator[Tile]:
     """The tiles that fit the registers, with the shorter side and one more value beside them."""
     for vectors, rows in product(range(1, 9), range(1, 15)):
         fits = rows * vectors + min(rows, vectors) + 1 <= target.registers
-        # Rows a multiple of 4 KiB apart share a cache set, which has eight ways.
-        if fits and (rows <= 8 or (vectors <= 2 and depth % 512 != 0)):
+        # Rows a multiple of 4 KiB apart share a cache set, which has eight ways. And LLVM spills
+        # the sums of a tall tile of one vector.
+        if fits and (rows <= 8 or (vectors == 2 and depth % 512 != 0)):
             yield Tile(rows, vectors * target.lanes, target.lanes)
 
 
@@ -69,7 +71,9 @@ def _overlapped(compute: float, weight_bytes: int) -> float:
 
 
 @lru_cache(maxsize=4096)
-def plan_product(shape: Product, target: Target) -> Plan:
+def plan_product(shape: Product, target: Target, widest: float = inf) -> Plan:
+    """The best tile of at most `widest` columns."""
+
     def plan(tile: Tile) -> Plan:
         split, panels = Split(shape.width, tile.rows), ceil_div(shape.channels, tile.columns)
         line = _line_cycles(shape.width, tile, shape.depth, target)
@@ -77,7 +81,8 @@ def plan_product(shape: Product, target: Target) -> Plan:
         weight_bytes = 4 * shape.depth * panels * tile.columns
         return Plan(_overlapped(shape.lines * panels * (line + ragged), weight_bytes), tile)
 
-    return min(map(plan, _tiles(target, shape.depth)), key=lambda plan: plan.cycles)
+    tiles = (tile for tile in _tiles(target, shape.depth) if tile.columns <= widest)
+    return min(map(plan, tiles), key=lambda plan: plan.cycles)
 
 
 def plan_attention(queries: int, keys: int, depth: int, width: int, target: Target) -> Plan:
@@ -87,14 +92,17 @@ def plan_attention(queries: int, keys: int, depth: int, width: int, target: Targ
         panel = _line_cycles(keys, tile, depth, target) + _line_cycles(width, tile, keys, target)
         return Plan(ceil_div(queries, tile.columns) * panel, tile)
 
-    tiles = (tile for tile in _tiles(target, 0) if tile.columns <= queries)
+    # The values are read down their columns, where a tall tile uses more of each cache line.
+    tiles = (t for t in _tiles(target, 0) if t.columns <= queries and t.vectors <= t.rows)
     return min(map(plan, tiles), key=lambda plan: plan.cycles)
 
 
-def plan_direct(output: Sequence[int], window: Sequence[int], depth: int, target: Target) -> Plan:
+def plan_direct(
+    output: Sequence[int], window: Sequence[int], depth: int, target: Target, widest: float = inf
+) -> Plan:
     """For a result of shape (*batch, *positions, channels), from `depth` input channels."""
     *outer, width, channels = output
-    return plan_product(Product(prod(outer), width, prod(window) * depth, channels), target)
+    return plan_product(Product(prod(outer), width, prod(window) * depth, channels), target, widest)
 
 
 def plan_winograd(

@@ -16,6 +16,8 @@ from optpy.passes.tune.targeted import TargetedPass
 
 # Past these, an epilogue's operands and code crowd out the kernel that they are in.
 MOST_EXTRAS, MOST_STEPS = 6, 48
+# Narrow panels keep the lines between two fused layers in cache, and make more tasks.
+WIDEST_FUSED_PANEL = 48
 
 
 def _tuned_source(value: Value, user: graph.Node) -> graph.Tuned | None:
@@ -111,7 +113,7 @@ class FuseDepthwise(TargetedPass, name="graph-fuse-depthwise"):
             return None
         # Its tiles can no longer run on from one row of the image to the next.
         *window, depth = weights.shape[2:-1]
-        plan = plan_direct(shape_of(op.input), window, depth, target)
+        plan = plan_direct(shape_of(op.input), window, depth, target, WIDEST_FUSED_PANEL)
         unpacked = np.moveaxis(weights, (-1, -2), (2, 3)).reshape(1, -1, depth, *window)
         return graph.conv_depthwise(
             **op.fields() | {"input": conv.input, "lanes": plan.tile.lanes},

@@ -5,7 +5,15 @@ from optpy.passes.tune import (
     depthwise_kernel,
     row_kernels,
     strided_kernels,
+    transposes,
     winograd_kernel,
 )
 
-__all__ = ["conv_kernel", "depthwise_kernel", "row_kernels", "strided_kernels", "winograd_kernel"]
+__all__ = [
+    "conv_kernel",
+    "depthwise_kernel",
+    "row_kernels",
+    "strided_kernels",
+    "transposes",
+    "winograd_kernel",
+]

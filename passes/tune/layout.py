@@ -11,7 +11,7 @@ from optpy import Pass, Value, apply_greedily, apply_once, producer, rule
 from optpy.arrays import shape_of
 from optpy.bindings import ir
 from optpy.dialects import graph
-from optpy.passes.optimize.axes import picked
+from optpy.passes.optimize.axes import inverse, picked
 from optpy.passes.optimize.layout import LAYOUT_RULES
 from optpy.passes.optimize.matching import rank_of, rebuilt_on, size_of, with_rank
 
@@ -47,7 +47,7 @@ def channels_first(input: Value) -> Value:
     return graph.transpose(input, _to_first(rank_of(input)))
 
 
-def _worth_turning(op: graph.Node) -> bool:
+def _worth_turning(op: graph.Elementwise) -> bool:
     """Whether turning the operands to channels-last saves at least as much as it moves."""
     turned, others = 0, 0
     for input in op.operands:
@@ -77,26 +77,51 @@ def through_elementwise(op: graph.Elementwise) -> Value | None:
 
 @rule(fuse_locations=False)
 def through_concat(op: graph.Concat) -> Value | None:
-    if not _worth_turning(op):
+    if not any(map(_unturned, op.inputs)):
         return None
     axis = _to_first(rank_of(op.result))[op.axis]
     return channels_first(graph.concat(list(map(channels_last, op.inputs)), axis))
 
 
 @rule(fuse_locations=False)
-def through_axis_op(op: graph.Pad | graph.Slice | graph.Reduce | graph.Gather) -> Value | None:
+def through_axis_op(op: graph.Pad | graph.Slice | graph.Reduce | graph.Broadcast) -> Value | None:
     rank, input = rank_of(op.result), _unturned(op.input)
     if not input or rank != rank_of(input):
         return None
     changes: dict[str, object]
     if isinstance(op, graph.Reduce):
         changes = {"axes": sorted(picked(_to_first(rank), op.axes))}
-    elif isinstance(op, graph.Gather):
-        changes = {"axis": _to_first(rank)[op.axis]}
     else:
         names = (field.name for field in op.schema.attributes)
         changes = {name: picked(getattr(op, name), _to_last(rank)) for name in names}
     return channels_first(op.rebuild(input=input, **changes).result)
+
+
+@rule(fuse_locations=False)
+def through_gather(op: graph.Gather) -> Value | None:
+    """The indices' axes stand in for one axis, so only a vector of them can pick channels."""
+    input = _unturned(op.input)
+    if not input or (rank_of(op.indices) != 1 and (op.axis < 2 or rank_of(op.result) < 3)):
+        return None
+    return channels_first(op.rebuild(input=input, axis=_to_first(rank_of(input))[op.axis]).result)
+
+
+@rule(fuse_locations=False)
+def through_reshape(op: graph.Reshape) -> Value | None:
+    """A reshape that leaves the batch alone, and the channels alone or only splits them."""
+    input, old, new = _unturned(op.input), shape_of(op.input), tuple(op.shape)
+    if not input or 0 in old or new[:1] != old[:1]:
+        return None
+    end = next((end for end in range(2, len(new)) if prod(new[1:end]) == old[1]), None)
+    if end is None:
+        return None
+    order = [0, *range(end, len(new)), *range(1, end)]
+    return graph.transpose(graph.reshape(input, picked(new, order)), inverse(order))
+
+
+@rule(fuse_locations=False)
+def cancel_turn(op: graph.Transpose) -> Value | None:
+    return _unturned(op.input) if list(op.perm) == _to_last(len(op.perm)) else None
 
 
 class SinkTransposes(Pass, name="graph-sink-transposes", anchor="func.func"):
@@ -104,6 +129,12 @@ class SinkTransposes(Pass, name="graph-sink-transposes", anchor="func.func"):
 
     def run(self, op: ir.OpView) -> bool:
         # One sweep in program order takes each transpose as far as it can go.
-        sinking = [through_elementwise, through_concat, through_axis_op]
-        sunk = apply_once(op, sinking, self.statistics)
+        sinking = [
+            through_elementwise,
+            through_concat,
+            through_axis_op,
+            through_gather,
+            through_reshape,
+        ]
+        sunk = apply_once(op, [cancel_turn, *sinking], self.statistics)
         return apply_greedily(op, LAYOUT_RULES, self.statistics) or sunk

@@ -3,11 +3,31 @@
 from collections.abc import Sequence
 
 from optpy import Error, NamedPipeline
-from optpy.passes.tune import convolutions, fusion, layout, matmuls, rows, strided
+from optpy.passes.tune import (
+    convolutions,
+    fusion,
+    layout,
+    matmuls,
+    pools,
+    rows,
+    strided,
+    transposes,
+)
 
-__all__ = ["GraphTune", "convolutions", "fusion", "layout", "matmuls", "rows", "strided"]
+__all__ = [
+    "GraphTune",
+    "convolutions",
+    "fusion",
+    "layout",
+    "matmuls",
+    "pools",
+    "rows",
+    "strided",
+    "transposes",
+]
 
 STEPS = (
+    "graph-simplify-pools",
     # The special forms of convolution choose first, and packing takes what they leave.
     "graph-depthwise",
     "graph-space-to-depth",
@@ -28,6 +48,8 @@ STEPS = (
     "graph-fuse-epilogues",
     # After the epilogues, which stand between the two.
     "graph-fuse-depthwise",
+    # Last, when no transpose can cancel any more.
+    "graph-tile-transposes",
 )
 
 

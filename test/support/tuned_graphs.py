@@ -65,15 +65,25 @@ def results(module, arrays, **options):
     return list(optpy.compile(module, **options).run(inputs).values())
 
 
+def _assert_close(outputs, expected, tolerance):
+    for actual, wanted in zip(outputs, expected, strict=True):
+        limit = tolerance * np.abs(wanted[np.isfinite(wanted)]).max(initial=0)
+        np.testing.assert_allclose(actual, wanted, rtol=0, atol=limit)
+
+
+def check_interpreted(module, arrays, pipeline, tolerance=2e-5):
+    """Runs `pipeline`, checks that the module means what it did, and gives those results."""
+    expected = results(module, arrays, backend="interpreter")
+    optpy.Pipeline(pipeline).run(module)
+    _assert_close(results(module, arrays, backend="interpreter"), expected, tolerance)
+    return expected
+
+
 def check_tuned(build, arrays, cpu, skip=(), tolerance=2e-5):
     """Compares the tuned graph and its code with the original, and names the tuned graph's ops."""
     module = module_of(build, *arrays)
-    expected = results(module, arrays, backend="interpreter")
     options = f"cpu={cpu}" + (f" skip={','.join(skip)}" if skip else "")
-    optpy.Pipeline(f"builtin.module(graph-tune{{{options}}})").run(module)
+    expected = check_interpreted(module, arrays, f"graph-tune{{{options}}}", tolerance)
     del module.operation.attributes["optpy.target"]
-    for options in ({"backend": "interpreter"}, {"threads": 2}):
-        for actual, wanted in zip(results(module, arrays, **options), expected, strict=True):
-            limit = tolerance * np.abs(wanted[np.isfinite(wanted)]).max()
-            np.testing.assert_allclose(actual, wanted, rtol=0, atol=limit)
+    _assert_close(results(module, arrays, threads=2), expected, tolerance)
     return [op.name.removeprefix("graph.") for op in optpy.walk(module.operation, graph.Node)]

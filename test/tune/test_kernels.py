@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from tuned_graphs import CPUS, Layers, check_tuned, module_of, results
+from tuned_graphs import CPUS, Layers, check_interpreted, check_tuned, module_of
 
 import optpy
 from optpy.arrays import shape_of
@@ -142,6 +142,56 @@ def test_depthwise(cpu, seed, kind, fused):
     assert ("conv_depthwise" if fused else "depthwise") in ops
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_simplified_pools_mean_the_same(seed):
+    layers = Layers(seed)
+    rank = layers.number(1, 3)
+    window, strides, dilations, _, _ = geometry(layers, rank, 9)
+    sizes, spans = layers.numbers(rank, 1, 6), graph.window_spans(window, dilations)
+    low = layers.numbers(rank, 0, 9)
+    high = [
+        max(s - a - n, 0) + layers.number(0, 4) for s, a, n in zip(spans, low, sizes, strict=True)
+    ]
+    kind = ("max", "mean")[seed % 2]
+    x = layers.array(2, 3, *sizes)
+    module = module_of(lambda x: graph.pool(x, kind, window, strides, dilations, low, high), x)
+    check_interpreted(module, [x], "graph-simplify-pools")
+
+
+LAYOUT_USERS = {
+    "flatten": lambda x, y: graph.reshape(x, (2, 6, 20)),
+    "split channels": lambda x, y: graph.reshape(x, (2, 3, 2, 2, 10)),
+    "mix channels": lambda x, y: graph.reshape(x, (2, 4, 30)),
+    "pick channels": lambda x, y: graph.gather(x, graph.constant(np.array([5, 0])), 1),
+    "pick a channel": lambda x, y: graph.gather(x, graph.constant(np.array(2)), 1),
+    "pick a row": lambda x, y: graph.gather(x, graph.constant(np.array(2)), 2),
+    "pick pairs": lambda x, y: graph.gather(x, graph.constant(np.array([[1, 2], [4, 0]])), 3),
+    "repeat": lambda x, y: graph.broadcast(graph.reduce(x, (1, 2), "sum"), (2, 7, 3, 5)),
+    "crop": lambda x, y: graph.padded(x, (0, -1, 2, 0), (1, 0, -1, 3)),
+    "join": lambda x, y: graph.concat([y, x], 2),
+    "scale": lambda x, y: graph.mul(x, graph.reshape(graph.reduce(y, (0, 1, 2), "max"), (5,))),
+}
+
+
+@pytest.mark.parametrize("name", LAYOUT_USERS)
+def test_sinking_a_transpose_keeps_the_meaning(name):
+    layers = Layers(0)
+    arrays = [layers.array(2, 4, 5, 6), layers.array(2, 6, 4, 5)]
+    module = module_of(
+        lambda x, y: LAYOUT_USERS[name](graph.transpose(x, (0, 3, 1, 2)), y), *arrays
+    )
+    check_interpreted(module, arrays, "graph-sink-transposes")
+
+
+@pytest.mark.parametrize(
+    ("shape", "perm"),
+    [((8, 8), (1, 0)), ((2, 70, 3, 131), (0, 3, 2, 1)), ((3, 17, 5, 29), (0, 2, 3, 1))],
+)
+def test_tiled_transpose(shape, perm):
+    ops = check_tuned(lambda x: graph.transpose(x, perm), [Layers(0).array(*shape)], "haswell")
+    assert ops == ["tiled_transpose"]
+
+
 def test_nan_and_infinity_pass_through_relu_and_max_pool():
     layers = Layers(0)
     x = layers.array(1, 5, 12, 12)
@@ -160,19 +210,18 @@ def network(layers, x):
     twins = [layers.conv(wide, 8, (3, 3), dilations=(2, 2), pads=[(2, 2)] * 2) for _ in range(2)]
     x = graph.concat([graph.add(layers.conv(wide, 32, (3, 3)), x), *twins], 1)
     x = graph.mul(x, graph.sigmoid(graph.reduce(x, (2, 3), "mean")))
-    x = graph.reshape(graph.tanh(graph.reduce(x, (3,), "mean")), (48, 32))
+    x = graph.pool(x, "mean", (1, 40), (1, 1), (1, 1), (0, 0), (0, 8))
+    x = graph.reshape(graph.tanh(x), (48, 32))
     x = graph.softmax(graph.attention(x, x, x), 1)
     x = graph.matmul(x, graph.matrix_transpose(x))
-    return graph.gelu(graph.matmul(x, layers.weights(48, 10)), "tanh")
+    return graph.matrix_transpose(graph.gelu(graph.matmul(x, layers.weights(48, 10)), "tanh"))
 
 
 @pytest.mark.parametrize("step", STEPS)
 def test_each_pass_can_be_left_out(step):
     layers = Layers(0)
     module = module_of(lambda x: network(layers, x), x := layers.array(1, 3, 64, 64))
-    tuned, whole = module.clone(), module.clone()
-    optpy.Pipeline(f"graph-tune{{cpu=haswell skip={step}}}").run(tuned)
+    whole = module.clone()
     optpy.Pipeline("graph-tune{cpu=haswell}").run(whole)
-    assert str(tuned) != str(whole)
-    [actual], [expected] = (results(m, [x], backend="interpreter") for m in (tuned, module))
-    np.testing.assert_allclose(actual, expected, atol=1e-3 * abs(expected).max())
+    check_interpreted(module, [x], f"graph-tune{{cpu=haswell skip={step}}}", tolerance=1e-3)
+    assert str(module) != str(whole)

@@ -25,7 +25,7 @@ def test_attention_reads_its_heads_in_place(seed, cpu):
         return graph.transpose(graph.attention(query, key, value, mask, 0.3), [0, 2, 1, 3])
 
     turned = ["transpose"] if seed // 3 == 2 else []
-    assert check_tuned(build, arrays, cpu) == [*turned, "strided_attention"]
+    assert check_tuned(build, arrays, cpu, ["graph-tile-transposes"]) == [*turned, "strided_attention"]
 
 
 @pytest.mark.parametrize("queries", [1, 3, 20])
@@ -62,7 +62,7 @@ def test_a_reversed_slice_is_a_view_and_a_reshaped_transpose_is_not():
         return graph.matmul(square, graph.reshape(graph.matrix_transpose(x), [8, 15]))
 
     ops = check_tuned(build, [Layers(0).array(12, 10)], "x86-64-v3")
-    assert ops == ["transpose", "strided_matmul"]
+    assert ops == ["tiled_transpose", "strided_matmul"]
 
 
 def test_a_product_does_not_overwrite_a_residual_that_it_also_reads():
