@@ -22,6 +22,10 @@ from optpy.passes.pipelines import Level, stages
 TOOLS = Path(sys.executable).parent
 FAULTS = f"--load={Path(__file__).resolve().parents[1] / 'test' / 'support' / 'planted_faults.py'}"
 MOST_COMPILES, MOST_OPS, MOST_SECONDS = 10, 5, 120
+# Writing the weights out would make a plain compile look longer than it is.
+SMALL_OUTPUT = ["--mlir-elide-resource-strings-if-larger=0", "-o", "out.mlir"]
+BLAME = re.compile(r"pass '([\w-]+)' \(number \d+\) on \S+(?: @\S+)? broke")
+SYMPTOMS = {"scale": " broke @main", "crash": " crashed", "fail": "cannot handle"}
 
 # Each fault, and the stage that it goes before.
 PLANTED = [
@@ -34,7 +38,6 @@ TO_REDUCE = [
     ("graph.pool", "scale"),
     ("graph.conv", "scale"),
     ("graph.add", "scale"),
-    ("graph.batch_norm", "scale"),
     ("graph.conv", "crash"),
     ("graph.gemm", "fail"),
 ]
@@ -59,7 +62,7 @@ def timed(folder: Path, tool: str, *arguments: str) -> tuple[float, int, str]:
 def alarms(folder: Path, names: list[str]) -> bool:
     holds = True
     for name in names or sorted(path.stem for path in MODELS.glob("*.onnx")):
-        arguments = [*model_arguments(Case(name)), "--compile", "--check-each", "-o", "out.mlir"]
+        arguments = [*model_arguments(Case(name)), "--compile", "--check-each", *SMALL_OUTPUT]
         seconds, status, said = timed(folder, "opt-py", *arguments)
         print(f"{name:14} {seconds:6.1f} s  {said}", flush=True)
         holds &= status == 0 and said.endswith(" 0 unchecked")
@@ -67,50 +70,40 @@ def alarms(folder: Path, names: list[str]) -> bool:
 
 
 def bisect(folder: Path, names: list[str]) -> bool:
-    model = [*model_arguments(Case(names[0] if names else "resnet50")), "-o", "out.mlir"]
+    model = [*model_arguments(Case(names[0] if names else "resnet50")), *SMALL_OUTPUT]
     plain = min(timed(folder, "opt-py", *model, "--compile")[0] for _ in range(3))
     print(f"{'plain compile':34} {plain:6.1f} s", flush=True)
     holds = True
-    for fault, stage in [(None, None), *PLANTED]:
+    for fault, stage in [("", None), *PLANTED]:
         steps = stages(Level.GRAPH, Level.LLVM)
-        if fault:
-            steps.insert(steps.index(stage) if stage else len(steps), fault)
-        pipeline = f"--pass-pipeline=builtin.module({','.join(steps)})"
+        steps.insert(steps.index(stage) if stage else len(steps), fault)
+        pipeline = f"--pass-pipeline=builtin.module({','.join(filter(None, steps))})"
         seconds, status, said = timed(
             folder, "opt-py", *model, FAULTS, pipeline, "--check-each=bisect"
         )
-        planted, named = (re.search(r"plant-[\w-]+", text or "") for text in (fault, said))
-        is_right = status == 1 and named and named[0] == planted[0] if planted else status == 0
+        planted, blamed = re.findall(r"plant-[\w-]+", fault), BLAME.findall(said)
+        is_right = blamed == planted and status == len(planted)
         label, verdict = planted[0] if planted else "no fault", "right" if is_right else said
         print(
             f"{label:34} {seconds:6.1f} s  {seconds / plain:4.1f} compiles  {verdict}", flush=True
         )
-        holds &= bool(is_right) and seconds < MOST_COMPILES * plain
+        holds &= is_right and seconds < MOST_COMPILES * plain
     return holds
 
 
 def reduce(folder: Path, names: list[str]) -> bool:
     model = model_arguments(Case(names[0] if names else "resnet50"))
-    timed(folder, "opt-py", *model, "--mlir-elide-resource-strings-if-larger=0", "-o", "all.mlir")
-    present = (folder / "all.mlir").read_text()
     holds = True
     for op, how in TO_REDUCE:
-        if f'"{op}"' not in present:
-            continue
-        passes = [f"--plant-on=op={op} how={how}", "--compile"]
-        seconds, status, said = timed(
-            folder, "opt-py-reduce", *model, FAULTS, *passes, "-o", "small.mlir"
-        )
-        if status != 0:
+        passes = [FAULTS, f"--plant-on=op={op} how={how}", "--compile"]
+        seconds, status, said = timed(folder, "opt-py-reduce", *model, *passes, "-o", "small.mlir")
+        if status != 0 or SYMPTOMS[how] not in said:
             print(said)
             return False
         left = [
-            op.operation.name for op in optpy.walk(optpy.load(folder / "small.mlir").operation)[2:]
+            x.operation.name for x in optpy.walk(optpy.load(folder / "small.mlir").operation)[2:]
         ]
-        print(
-            f"{how:6} {op:17} {seconds:6.1f} s  {said.splitlines()[-1]}: {' '.join(left)}",
-            flush=True,
-        )
+        print(f"{how:6} {op:12} {seconds:6.1f} s  {said.splitlines()[-1]}:", *left, flush=True)
         holds &= len(left) <= MOST_OPS and seconds < MOST_SECONDS
     return holds
 

@@ -46,10 +46,11 @@ def test_another_fault_is_not_the_same_one():
     assert not criterion(optpy.parse(template.format("f32", "sin")))
 
 
-def test_a_miscompile_shrinks_a_model_that_can_still_be_run(tmp_path):
+def test_a_miscompile_shrinks_a_model_that_can_still_be_run(tmp_path, capsys):
     output, inputs = tmp_path / "small.mlir", CNN.with_name("cnn-input.npz")
     fault = ["--plant-on=op=graph.pool how=scale", "--graph-lower", f"--inputs={inputs}"]
     assert status_of(reduce_command, [str(CNN), *fault, "-o", str(output)]) == 0
+    assert "broke @main: output 'probabilities' differs" in capsys.readouterr().err
     assert names(optpy.load(output)) == ["graph.pool", "func.return"]
 
 

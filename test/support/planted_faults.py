@@ -228,4 +228,4 @@ class OnEach(optpy.Pass, name="plant-on", anchor="func.func"):
                 with optpy.after(found):
                     factor = graph.constant(np.float32(1.05))
                     scaled = graph.mul(found.result, factor)
-                found.result.replace_all_uses_except(scaled, scaled.owner)
+                found.result.replace_all_uses_except(scaled, scaled.owner.operation)
