@@ -1,4 +1,4 @@
-"""GridSample: like Resize, a weighted sum of neighbours, but at places that are only known later."""
+"""GridSample: like Resize, a weighted sum of neighbours, but at places known only at run time."""
 
 import functools
 import itertools
