@@ -158,7 +158,7 @@ def _figures(point: Point, module: Module) -> dict[str, Any]:
     figures: dict[str, Any] = {}
     if find_spec("pygraphviz") and point.text.count("\n") <= MOST_PICTURED_LINES:
         figures["picture"] = find_format("svg").render(module.operation, Printing()).decode()
-    if "low" in module.context.python_dialects and "arena_offset" in point.text:
+    if '"low.alloc"() {arena_offset' in point.text:
         from optpy.dialects.low import is_low
         from optpy.passes.low.plan import memory_plan
 

@@ -22,6 +22,7 @@ class Point:
     path: Path
     when: str
     record: Record | None
+    context: Context
 
     @property
     def symbol(self) -> str:
@@ -39,9 +40,7 @@ class Point:
 
     def load(self) -> Module:
         """The IR, without the data of its constants, which nothing here shows."""
-        source, context = Source.read(self.path), Context(allow_unregistered_dialects=True)
-        context.constants.lenient = True
-        return read(source, context=context)
+        return read(Source.read(self.path), context=self.context)
 
 
 def title_of(record: Record) -> str:
@@ -67,9 +66,11 @@ def points_of(index: Index) -> list[Point]:
         if record.changed is not False or when == "failed":
             records.append((record.number, 1, when, record, record.files.get(when)))
             seen_latest = seen_latest and when in record.files
+    context = Context(allow_unregistered_dialects=True)
+    context.constants.lenient = True
     return [
         # An index is not trusted to name anything outside its folder.
-        Point(index.path.with_name(Path(file).name), when, record)
+        Point(index.path.with_name(Path(file).name), when, record, context)
         for _, _, when, record, file in sorted([*found, *records], key=lambda entry: entry[:2])
         if file and Path(file).suffix in READABLE
     ]
