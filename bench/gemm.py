@@ -4,6 +4,7 @@ The peak is measured too, with a loop of FMAs that touches no memory.
 """
 
 import argparse
+import time
 import timeit
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -38,7 +39,7 @@ def seconds(
         func.FuncOp.from_py_func(kind(shape, np.float32), name="main")(body)
     run = optpy.compile(module, threads=1, cpu=cpu).run
     call = partial(run, {"arg0": RANDOM.random(shape, np.float32)})
-    return min(timeit.repeat(call, number=1, repeat=20))
+    return min(timeit.repeat(call, timer=time.thread_time, number=1, repeat=20))
 
 
 def peak(target: Target) -> float:

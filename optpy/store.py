@@ -97,6 +97,12 @@ class ConstantStore:
             raise Error(f"the data of constant {key} is missing")
         return self.arrays[key]
 
+    def keys_beside(self, module: "Module") -> set[str]:
+        """The keys that the other live modules refer to."""
+        return {
+            key for other in self.modules if other is not module for key in keys_of(other.operation)
+        }
+
     def collect(self, root: ir.OpView, always: bool = False) -> None:
         """Drops what neither `root` nor any live `Module` refers to, if the store has grown."""
         if self.arrays and (self._grown or always):

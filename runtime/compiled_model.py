@@ -40,11 +40,11 @@ def _aligned_zeros(size: int) -> Array:
     return memory[start : start + size]
 
 
-def _weights(function: ir.OpView, interface: ModelInterface) -> Array:
+def _weights(module: Module, function: ir.OpView, interface: ModelInterface) -> Array:
     key = str(function.attributes[MODEL_INTERFACE]["weights"])
     if (weights := _shared_weights.get(key)) is None:
         weights = _aligned_zeros(interface.weights_bytes)
-        interface.fill_weights(weights)
+        interface.move_weights(module, weights)
         _shared_weights[key] = weights
     return weights
 
@@ -82,7 +82,7 @@ class CompiledModel:
         self.inputs, self.outputs = interface.inputs, interface.outputs
         self.threads = thread_count if interface.work >= _LEAST_SHARED_WORK else 1
         self.arena_bytes = interface.arena_bytes + (self.threads - 1) * interface.thread_bytes
-        self.weights = _weights(function, interface)
+        self.weights = _weights(module, function, interface)
         self._checks = interface.checks
         self.stopwatch = Stopwatch(module, function, self.threads) if profile else None
         self._engine = Engine(module)

@@ -103,7 +103,8 @@ def _windows(
     axes = tuple(range(input.ndim - 1 - len(window), input.ndim - 1))
     view = sliding_window_view(input, window_spans(window, dilations), axes)
     view = np.moveaxis(view, input.ndim - 1, -1)
-    return view[..., *(slice(None, None, step) for step in (*strides, *dilations)), :]
+    steps = (*[1] * (input.ndim - 1 - len(window)), *strides, *dilations)
+    return view[tuple(slice(None, None, step) for step in steps)]
 
 
 def _conv_shape(
@@ -148,7 +149,7 @@ class TiledTranspose(Primitive, name="tiled_transpose"):
     def infer(self) -> ir.Type:
         single_precision("input", self.input)
         require_tile(1, self.lanes, self.lanes)
-        return Transpose.infer(self)  # type: ignore[arg-type]
+        return Transpose.infer(self)
 
     def evaluate(self, input: Array) -> Array:
         return input.transpose(self.perm)

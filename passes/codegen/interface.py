@@ -17,8 +17,9 @@ import numpy as np
 
 from optpy.arrays import Array, dtype_of, shape_of, tensor_type
 from optpy.bindings import ir
-from optpy.constants import to_array
+from optpy.constants import Stored, to_array
 from optpy.errors import Error
+from optpy.module import Module
 from optpy.passes.loops.emit import integer_attribute
 
 MODEL_INTERFACE = "optpy.interface"
@@ -86,13 +87,21 @@ class ModelInterface:
     # status[1] replaces "{}".
     checks: list[tuple[str, str]]
 
-    def fill_weights(self, memory: Array) -> None:
-        """Writes the constants into `weights_bytes` bytes."""
-        for offset, attribute in self.weights:
-            array = to_array(attribute)
-            memory[offset : offset + array.nbytes].view(array.dtype).reshape(array.shape)[...] = (
-                array
-            )
+    def move_weights(self, module: Module, memory: Array) -> None:
+        """Writes the constants into `weights_bytes` bytes, and leaves `module` without their data.
+
+        Each is freed as soon as it is written, so that the weights are never all held twice.
+        """
+        store = module.context.constants
+        needed = store.keys_beside(module)
+        last_places = {value.key: at for at, value in self.weights if isinstance(value, Stored)}
+        for offset, value in self.weights:
+            array = to_array(value)
+            place = memory[offset : offset + array.nbytes].view(array.dtype)
+            place.reshape(array.shape)[...] = array
+            spent = isinstance(value, Stored) and last_places[value.key] == offset
+            if spent and value.key not in needed:
+                del store.arrays[value.key]
 
     def to_attribute(self) -> ir.Attribute:
         def pairs(rows: Sequence[Sequence[ir.Attribute]]) -> ir.Attribute:

@@ -1,7 +1,7 @@
 """The cost model: estimates in cycles, from shapes and the target, and the choices they lead to."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
 from math import inf, prod
@@ -40,13 +40,14 @@ class Plan:
 
 
 def _tiles(target: Target, depth: int) -> Iterator[Tile]:
-    """The tiles that fit the registers, with the shorter side and one more value beside them."""
-    for vectors, rows in product(range(1, 9), range(1, 15)):
-        fits = rows * vectors + min(rows, vectors) + 1 <= target.registers
+    """The tallest tile of each width, which leaves registers for its shorter side and one more."""
+    for vectors in range(1, 9):
         # Rows a multiple of 4 KiB apart share a cache set, which has eight ways. And LLVM spills
         # the sums of a tall tile of one vector.
-        if fits and (rows <= 8 or (vectors == 2 and depth % 512 != 0)):
-            yield Tile(rows, vectors * target.lanes, target.lanes)
+        tallest = 14 if vectors == 2 and depth % 512 != 0 else 8
+        heights = range(1, tallest + 1)
+        rows = max(n for n in heights if n * vectors + min(n, vectors) < target.registers)
+        yield Tile(rows, vectors * target.lanes, target.lanes)
 
 
 def _tile_cycles(rows: int, tile: Tile, depth: int, target: Target) -> float:
@@ -76,6 +77,7 @@ def plan_product(shape: Product, target: Target, widest: float = inf) -> Plan:
 
     def plan(tile: Tile) -> Plan:
         split, panels = Split(shape.width, tile.rows), ceil_div(shape.channels, tile.columns)
+        tile = replace(tile, rows=split.size)
         line = _line_cycles(shape.width, tile, shape.depth, target)
         ragged = split.parts * tile.rows * tile.vectors * (shape.channels % tile.columns != 0)
         weight_bytes = 4 * shape.depth * panels * tile.columns

@@ -113,7 +113,7 @@ def _sweep(
             return ring.at(slot, first * op.strides[1]).view((pitch, columns), offset=offset)
 
         def tap(y: Int, x: Int) -> Expr | None:
-            return taps and epilogue.load(taps, y * op.window[1] + x, column)
+            return epilogue.load(taps, y * op.window[1] + x, column) if taps else None
 
         corner = (image * lines + line) * outputs + first, column
         compute = partial(_windows, op, met, tap)

@@ -115,8 +115,10 @@ class FuseDepthwise(TargetedPass, name="graph-fuse-depthwise"):
         *window, depth = weights.shape[2:-1]
         plan = plan_direct(shape_of(op.input), window, depth, target, WIDEST_FUSED_PANEL)
         unpacked = np.moveaxis(weights, (-1, -2), (2, 3)).reshape(1, -1, depth, *window)
+        fields = op.fields()
+        fields.update(input=conv.input, lanes=plan.tile.lanes)
         return graph.conv_depthwise(
-            **op.fields() | {"input": conv.input, "lanes": plan.tile.lanes},
+            **fields,
             weights=frozen(in_panels(unpacked[:, : conv.channels], plan.tile.columns)),
             conv_extras=conv.extras,
             conv_epilogue=conv.epilogue,

@@ -1,6 +1,7 @@
 """Attention and products of computed matrices, which read slices and transposes in place."""
 
 from math import prod
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -36,7 +37,8 @@ def _moved(array: Array, op: Movement) -> Array:
             return array.transpose(op.perm)
         case graph.Broadcast():
             return np.broadcast_to(array, op.shape)
-    corner = array[..., *(slice(start, None) for start in op.starts)]
+    where: tuple[Any, ...] = (..., *(slice(start, None) for start in op.starts))
+    corner = array[where]
     return as_strided(corner, op.sizes, np.multiply(array.strides, op.steps))
 
 

@@ -71,8 +71,8 @@ class _Winograd:
                         )
                         for y in (top + y for y in range(self.down.span))
                     ]
-                    for i, value in enumerate(combine(self.down.input, column)):
-                        half[i, x, c] = value
+                    for point, value in enumerate(combine(self.down.input, column)):
+                        half[point, x, c] = value
             for i in loop(0, self.down.products):
                 for c in loop(0, stop, lanes):
                     row = [half.load((i, x, c), lanes) for x in range(self.across.span)]
@@ -89,8 +89,8 @@ class _Winograd:
         for j in loop(0, self.across.products):
             for c in loop(0, columns, lanes):
                 column = [products.load((i, j, c), lanes) for i in range(self.down.products)]
-                for y, value in enumerate(combine(self.down.output, column)):
-                    half[y, j, c] = value
+                for line, value in enumerate(combine(self.down.output, column)):
+                    half[line, j, c] = value
         for y in loop(0, smallest(tall, height - top)):
             for c in loop(0, columns, lanes):
                 row = [half.load((y, j, c), lanes) for j in range(self.across.products)]

@@ -225,3 +225,16 @@ def test_each_pass_can_be_left_out(step):
     optpy.Pipeline("graph-tune{cpu=haswell}").run(whole)
     check_interpreted(module, [x], f"graph-tune{{cpu=haswell skip={step}}}", tolerance=1e-3)
     assert str(module) != str(whole)
+
+
+def test_compiling_frees_only_the_constants_that_no_other_module_uses():
+    layers = Layers(0)
+    x = layers.array(3, 40)
+    module = module_of(
+        lambda x: graph.matmul(graph.add(x, layers.weights(40)), layers.weights(40, 9)), x
+    )
+    store = module.context.constants
+    before = set(store.arrays)
+    compiled = results(module, [x])
+    assert set(store.arrays) == before  # the packed weights are gone, and the shared bias is not
+    np.testing.assert_allclose(compiled, results(module, [x], backend="interpreter"), atol=1e-4)
