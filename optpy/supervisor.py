@@ -50,15 +50,19 @@ def supervised(function: Callable[..., T], *args: Any, timeout: float | None = N
     """
     sys.stdout.flush()
     sys.stderr.flush()
-    threading = sys.modules.get("threading")
-    threads = threading.enumerate() if threading else []
-    can_fork = sys.platform == "linux" and sum(FORK_SAFE not in t.name for t in threads) <= 1
-    start = _fork if can_fork and os.environ.get("OPTPY_START_METHOD") != "spawn" else _spawn
+    start = _fork if can_fork() else _spawn
     failed, value = pickle.loads(start(partial(function, *args), timeout))
     if failed:
         raise value
     result: T = value
     return result
+
+
+def can_fork() -> bool:
+    threading = sys.modules.get("threading")
+    threads = threading.enumerate() if threading else []
+    is_safe = sys.platform == "linux" and sum(FORK_SAFE not in t.name for t in threads) <= 1
+    return is_safe and os.environ.get("OPTPY_START_METHOD") != "spawn"
 
 
 def doing(activity: str, advice: str = "") -> None:

@@ -8,31 +8,26 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict
+from contextlib import contextmanager
 from importlib.resources import files
-from importlib.util import find_spec
 from pathlib import Path
 from string import Template
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from optpy.errors import Error
-from optpy.formats import Printing, find_format
 from optpy.instruments.dump_directory import DumpDirectory
 from optpy.instruments.dump_index import Index, Record, index_paths
-from optpy.module import Module
 from optpy.output import Output
 from optpy.pipeline import Instrument, Run
 from optpy.pipeline.snapshot import Snapshot
 from optpy.script.tree import collection_paused
 from optpy.terminal import show_status
+from optpy.translate.report.drawings import drawing
 from optpy.translate.report.history import Change, History
 from optpy.translate.report.listing import MLIR, SCRIPT, Syntax
 from optpy.translate.report.points import Point, find_index, points_of, stage_of
 
-# Graphviz takes minutes beyond this, for a picture that nobody could read.
-MOST_PICTURED_LINES = 1200
 SCRIPTS = ("model.js", "code.js", "views.js", "app.js")
 
 
@@ -107,27 +102,26 @@ class _Listings:
 def _contents(index: Index) -> dict[str, Any]:
     points, layer_sets = points_of(index), dict[tuple[str, ...], int]()
     mlir, script = _Listings(MLIR, layer_sets), _Listings(SCRIPT, layer_sets)
-    touched = defaultdict(list)
+    touched = defaultdict(set)
     described = []
-    for at, (point, following) in enumerate(zip(points, [*points[1:], None], strict=False)):
-        show_status(f"report: {point.title}")
-        change = mlir.add(point.text, point.symbol)
-        for name in {name for _, line in change.layer_lines() for name in line.layers}:
-            touched[name].append(at)
-        stage = _stage(point)
-        ends_stage = following is None or _stage(following) != stage
-        about = {"title": point.title, "when": point.when, "stage": stage, "ends": ends_stage}
-        about["number"] = point.record.number if point.record else None
-        try:
-            module = point.load()
-        except Error as error:
-            about["unreadable"] = str(error)
-            script.data["splices"].append([0, 0, []])
-        else:
-            rendered = find_format("script").render(module.operation, Printing(debuginfo=True))
-            script.add(rendered.decode(), point.symbol)
-            about |= _figures(point, module) if ends_stage else {}
-        described.append(about)
+    stages = [_stage(point) for point in points]
+    ends = [
+        stage != following for stage, following in zip(stages, [*stages[1:], None], strict=False)
+    ]
+    with drawing(points, ends) as drawings:
+        for at, point in enumerate(points):
+            for _, line in mlir.add(point.text, point.symbol).layer_lines():
+                for name in line.layers:
+                    touched[name].add(at)
+        for point, stage, is_end, drawn in zip(points, stages, ends, drawings, strict=True):
+            show_status(f"report: {point.title}")
+            if "script" in drawn:
+                script.add(drawn.pop("script"), point.symbol)
+            else:
+                script.data["splices"].append([0, 0, []])
+            number = point.record.number if point.record else None
+            about = {"title": point.title, "when": point.when, "stage": stage, "number": number}
+            described.append(about | {"ends": is_end} | drawn)
     show_status("")
     return {
         "source": index.source,
@@ -136,7 +130,7 @@ def _contents(index: Index) -> dict[str, Any]:
         "points": described,
         "listings": {"mlir": mlir.data, "script": script.data},
         "layerSets": list(layer_sets),
-        "layers": sorted(touched.items()),
+        "layers": sorted((name, sorted(where)) for name, where in touched.items()),
     }
 
 
@@ -151,19 +145,3 @@ def _execution(record: Record) -> dict[str, Any]:
         "stage": stage_of(record),
         "check": check and {"status": check["status"], "summary": check["summary"]},
     }
-
-
-def _figures(point: Point, module: Module) -> dict[str, Any]:
-    """The picture and the memory plans at the end of a stage."""
-    figures: dict[str, Any] = {}
-    if find_spec("pygraphviz") and point.text.count("\n") <= MOST_PICTURED_LINES:
-        figures["picture"] = find_format("svg").render(module.operation, Printing()).decode()
-    if '"low.alloc"() {arena_offset' in point.text:
-        from optpy.dialects.low import is_low
-        from optpy.passes.low.plan import memory_plan
-
-        with module.context, suppress(Error):
-            plans = [memory_plan(function) for function in module.body if is_low(function)]
-            totals = [{"arena": plan.arena_bytes, "peak": plan.peak_bytes} for plan in plans]
-            figures["plans"] = [asdict(p) | total for p, total in zip(plans, totals, strict=True)]
-    return figures
