@@ -1,6 +1,7 @@
 """Runs the `.mlir` and `.test` files under test/ with the installed commands."""
 
 import os
+import shutil
 import sys
 import sysconfig
 from pathlib import Path
@@ -18,3 +19,5 @@ config.test_exec_root = str(root / "build" / "lit")
 config.environment["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 config.environment["ORT_DISABLE_TELEMETRY"] = "1"
 config.substitutions += [("%python", f'"{sys.executable}"'), ("%examples", str(root / "examples"))]
+if shutil.which("cc") or os.environ.get("OPTPY_REQUIRE_TOOLS"):
+    config.available_features.add("cc")

@@ -1,3 +1,4 @@
+// REQUIRES: cc
 // RUN: opt-py %s --load=%S/Inputs/plugin.py --emit=c > %t.c
 // RUN: cc -std=c99 -pedantic -Wall -Werror -fsyntax-only %t.c
 // RUN: filecheck %s < %t.c

@@ -1,10 +1,10 @@
 """The report in a real browser: Chromium, which must be on the PATH."""
 
-import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from system_tools import system_tool
 
 import optpy
 
@@ -15,9 +15,7 @@ HOSTILE = "</script><img src=x onerror=\"document.title='owned'\">"
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        path = shutil.which("chromium")
-        assert path, "these tests need chromium"
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=system_tool("chromium"))
 
 
 @pytest.fixture

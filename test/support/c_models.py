@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 import numpy as np
+from system_tools import system_tool
 
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Werror"]
 # The compiler and further flags, to try others: OPTPY_CC="clang -O2 -fsanitize=undefined".
@@ -29,7 +30,7 @@ class Failure(Exception):
 
 
 def build(folder, *arguments):
-    command = [*COMPILER, *STRICT, *map(str, arguments), "-lm"]
+    command = [system_tool(COMPILER[0]), *COMPILER[1:], *STRICT, *map(str, arguments), "-lm"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     assert done.returncode == 0, f"in {folder}:\n{done.stderr[:4000]}"
 

@@ -1,0 +1,5 @@
+"""Settings for every test."""
+
+import os
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
