@@ -82,12 +82,15 @@ class Context(ir.Context):  # type: ignore[misc]
         """Turns a failure of MLIR within the block into an `Error` with its diagnostics."""
         return _Reporting(self)
 
-    def _receive(self, native: ir.Diagnostic) -> bool:
-        diagnostic = _snapshot(native)
+    def emit(self, diagnostic: Diagnostic) -> None:
+        """Takes a diagnostic as if MLIR had given it."""
         if diagnostic.severity == "error" and self._gathered:
             self._gathered[-1].append(diagnostic)
         else:
             self.on_diagnostic(diagnostic)
+
+    def _receive(self, native: ir.Diagnostic) -> bool:
+        self.emit(_snapshot(native))
         return True
 
 

@@ -1,5 +1,6 @@
 """Diagnostics as plain data, and the one exception that carries them."""
 
+import importlib
 import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
@@ -125,11 +126,12 @@ def user_frames(exception: BaseException) -> list[tuple[str, Position]]:
     import traceback
 
     frames = traceback.extract_tb(exception.__traceback__)[-20:]
-    return [
+    places = (
         (frame.name, Position(frame.filename, frame.lineno or 0, 0, frame.line or None))
         for frame in frames
         if not is_toolkit_file(frame.filename)
-    ]
+    )
+    return list(dict.fromkeys(places))  # a recursion repeats its frames
 
 
 def is_toolkit_file(filename: str) -> bool:
@@ -137,6 +139,7 @@ def is_toolkit_file(filename: str) -> bool:
     toolkit = os.path.dirname(__file__)
     folder = os.path.dirname(filename)
     inner = [os.path.join(toolkit, name) for name in ("define", "rewriting", "pipeline")]
+    inner.append(os.path.dirname(importlib.__file__))
     return folder == toolkit or folder in inner or filename.startswith(("<frozen ", "<optpy"))
 
 

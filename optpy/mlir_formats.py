@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO
 from optpy import embedding
 from optpy.bindings import ir
 from optpy.context import Context, is_native_dialect, verify
+from optpy.errors import Diagnostic, Error
 from optpy.formats import Format, Printing
 from optpy.nesting import check_nesting
 from optpy.output import Output
@@ -138,8 +139,15 @@ def parse_module(data: bytes, context: Context, file: str | None = None) -> ir.O
             Path(file := f"{folder}/input.mlirbc").write_bytes(data)
             return parse_module(data, context, file)
     load_dialects_used(data, context)
-    with context.reporting():
-        parsed = ir.Module.parseFile(file, context) if file else ir.Module.parse(data, context)
+    try:
+        with context.reporting():
+            parsed = ir.Module.parseFile(file, context) if file else ir.Module.parse(data, context)
+    except Error as error:
+        from optpy.define.parsed import advice
+
+        if words := advice(error.message):  # in place of MLIR's notes, which would mislead
+            error.diagnostics[0] = error.diagnostics[0]._replace(notes=(Diagnostic("note", words),))
+        raise
     return context.adopt(parsed)
 
 

@@ -124,6 +124,11 @@ def read(
     if not isinstance(reader, Text):
         context.prepare_for_building()
     module = Module(reader.read(source, context, dims or {}), source.stem, source)
+    # The toolkit's own attribute is checked by the op that holds it, which saves this walk.
+    if any(d.types or d.attributes for d in context.python_dialects.values() if d.name != "optpy"):
+        from optpy.define.parsed import check_parameters
+
+        check_parameters(module.operation)
     version = module.operation.attributes.get(MODEL_VERSION)
     if isinstance(version, ir.IntegerAttr) and version.value > NEWEST_MODEL_VERSION:
         message = f"this module has format version {version.value}: it needs a newer opt-py"

@@ -1,6 +1,7 @@
 """Typed options of passes, pipelines and formats, in MLIR's syntax: `{size=4 keep=a,b}`."""
 
 import copy
+import inspect
 import re
 from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform, get_origin
@@ -93,6 +94,9 @@ class Configurable:
             if option.name not in cls.options and any(hasattr(b, field) for b in cls.__bases__):
                 raise declaration_error(f"'{field}' is taken: give the option another name", field)
             cls.options[option.name] = option
+        if cls.options and not inspect.getfullargspec(cls.__init__).varkw:
+            message = "'__init__' must take **options, and pass them to super().__init__"
+            raise declaration_error(message, "__init__")
 
     def __init__(self, **values: Any) -> None:
         for option in self.options.values():

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import ClassVar, TypeAlias
 
 from optpy.bindings import ir
-from optpy.declaring import declaration_error
+from optpy.declaring import claim, declaration_error
 from optpy.options import Configurable
 from optpy.registry import PASSES
 
@@ -25,10 +25,14 @@ class Pass(Configurable):
     required: ClassVar[bool] = False
 
     def __init_subclass__(
-        cls, name: str | None = None, anchor: str | None = None, required: bool | None = None
+        cls,
+        name: str | None = None,
+        anchor: str | type | None = None,
+        required: bool | None = None,
     ) -> None:
         super().__init_subclass__()
-        cls.anchor = cls.anchor if anchor is None else anchor
+        if anchor is not None:
+            cls.anchor = str(getattr(anchor, "OPERATION_NAME", anchor))
         cls.required = cls.required if required is None else required
         if name is not None:
             if cls.run is Pass.run:
@@ -65,6 +69,7 @@ class NamedPipeline(Configurable):
 def _register(cls: type[Pass] | type[NamedPipeline], name: str) -> None:
     if not re.fullmatch(r"[A-Za-z_][\w.-]*", name):
         raise declaration_error(f"'{name}' cannot name a pass: use letters, digits, '-' and '_'")
+    claim("pass", name, cls, PASSES.defined.get(name))
     cls.name = name
     PASSES.add(name, cls)
 

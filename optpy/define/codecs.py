@@ -27,8 +27,17 @@ class Codec(NamedTuple):
 
 _value = operator.attrgetter("value")
 
+
+def _not_text(value: Any) -> Any:
+    if isinstance(value, str):  # which would pass for true, or for a sequence of letters
+        raise TypeError(value)
+    return value
+
+
 _PLAIN = {
-    bool: Codec("true or false", (ir.BoolAttr,), lambda v: ir.BoolAttr.get(bool(v)), _value),
+    bool: Codec(
+        "true or false", (ir.BoolAttr,), lambda v: ir.BoolAttr.get(bool(_not_text(v))), _value
+    ),
     int: Codec(
         "an integer",
         (ir.IntegerAttr,),
@@ -62,12 +71,23 @@ def codec_for(annotation: Any) -> Codec | None:
     if not isinstance(kind, type):
         return None
     if issubclass(kind, ir.Type):
-        return Codec("a type", (ir.TypeAttr,), ir.TypeAttr.get, _value)
+        return _type(kind)
     if issubclass(kind, ir.Attribute):
         return Codec(f"a {kind.__name__}", (kind,), lambda v: v, lambda attribute: attribute)
     if hasattr(kind, "to_attribute") and hasattr(kind, "from_attribute"):
         return Codec(f"a {kind.__name__}", (ir.Attribute,), kind.to_attribute, kind.from_attribute)
     return None
+
+
+def _type(kind: type) -> Codec:
+    description = "a type" if kind is ir.Type else f"a type of the class {kind.__name__}"
+
+    def read(attribute: ir.Attribute) -> ir.Type:
+        if not isinstance(type_ := attribute.value, kind):
+            raise Error(f"must be {description}, but is {attribute}")
+        return type_
+
+    return Codec(description, (ir.TypeAttr,), ir.TypeAttr.get, read)
 
 
 def _choice(choices: dict[str, Any]) -> Codec:
@@ -91,7 +111,7 @@ def _sequence(element: Any, inner: Codec) -> Codec:
     dense, convert = _DENSE_ARRAYS.get(element, (None, inner.encode))
 
     def encode(values: Any) -> ir.Attribute:
-        return (dense or ir.ArrayAttr).get([convert(value) for value in values])
+        return (dense or ir.ArrayAttr).get([convert(value) for value in _not_text(values)])
 
     def read(attribute: ir.Attribute) -> tuple[Any, ...]:
         # Indexing is faster than iterating, which ends in a C++ exception.

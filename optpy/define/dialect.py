@@ -52,4 +52,6 @@ def check_name(kind: str, name: str, dialect: Dialect | None) -> Dialect:
         raise declaration_error(f"{kind} '{name}' needs 'dialect=', a Dialect")
     if not re.fullmatch(r"[a-z_][a-z0-9_]*(\.[a-z0-9_]+)*", name):
         raise declaration_error(f"'{name}' cannot name this {kind}: use a-z, digits, '_' and '.'")
+    if name.startswith(f"{dialect.name}."):
+        raise declaration_error(f"the dialect's name is added: write '{name.partition('.')[2]}'")
     return dialect

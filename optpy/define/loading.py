@@ -18,6 +18,7 @@ from optpy.define.schema import Group, types_of
 from optpy.define.traits import Isolated, NoTerminator, Pure, Terminator
 from optpy.define.verifier import checks_of, report
 from optpy.errors import Error
+from optpy.registry import DIALECTS
 
 # IRDL wants one type for all values of a variadic field. So a flexible list is declared as many
 # fields, one for each run of equal types, and their sizes stand on the op while it is verified.
@@ -103,7 +104,8 @@ def _verifier(kind: Any) -> type:
         try:
             with op.location:  # makes the context current too, for checks that build types
                 for check in checks if type(op) is kind else checks_of(type(op)):
-                    check(op)
+                    if check(op) is False:
+                        raise Error("is refused by its 'check': say why with 'require'")
             for group in groups:
                 _state_runs(op, group)
         except Exception as exception:
@@ -133,6 +135,10 @@ def _equip_parametric(kind: type[Parametric]) -> None:
         # Type ids are addresses, which another context's definitions may reuse.
         dynamic = kind.native(native)
         name = dynamic.type_name if issubclass(kind, ir.Type) else dynamic.attr_name
-        return kind.wrap(dynamic) if name == kind.full_name else dynamic
+        if name != kind.full_name:
+            return dynamic
+        dialect = DIALECTS.defined[kind.dialect.name]  # which a notebook may have redefined
+        table: Any = dialect.types if issubclass(kind, ir.Type) else dialect.attributes
+        return table.get(name.partition(".")[2], kind).wrap(dynamic)
 
     extension.register_type_caster(kind.native.lookup_typeid(kind.full_name), replace=True)(cast)

@@ -1,5 +1,6 @@
 """The base class of ops that are defined in Python."""
 
+import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import field as dataclass_field
 from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, Self, dataclass_transform
@@ -8,9 +9,9 @@ import numpy as np
 
 from optpy.bindings import extension, ir
 from optpy.context import Context, current_context
-from optpy.declaring import REQUIRED, Declared, declaration_error, declared_fields
+from optpy.declaring import REQUIRED, Declared, claim, declaration_error, declared_fields
 from optpy.define.dialect import Dialect, check_name
-from optpy.define.schema import Field, Group, Result, Schema, Value, region, result
+from optpy.define.schema import Field, Group, Region, Result, Schema, Value, region, result
 from optpy.define.signatures import constructor, encode, tuple_of
 from optpy.define.traits import ConstantLike, Pure, SameType, Trait
 from optpy.errors import Error, blame
@@ -43,7 +44,7 @@ class Op(_Declared):
     def __init_subclass__(
         cls, name: str | None = None, dialect: Dialect | None = None, traits: Iterable[Trait] = ()
     ) -> None:
-        cls._traits = list(traits)
+        cls._traits = [traits] if isinstance(traits, Trait) else list(traits)
         cls._declared = [Field.of(declared) for declared in declared_fields(cls)]
         cls.infers = cls.infer is not Op.infer
         _check_declaration(cls)
@@ -54,6 +55,8 @@ class Op(_Declared):
         if name is not None:
             owner = check_name("op", name, getattr(cls, "dialect", None))
             cls.OPERATION_NAME = f"{owner.name}.{name}"
+            claim("op", cls.OPERATION_NAME, cls, owner.ops.get(name))
+            _check_evaluate(cls)
             schema = cls.schema
             call = f"_build(self, {tuple_of(schema.operands)}, {tuple_of(schema.attributes)}, "
             cls.__init__ = constructor(  # type: ignore[method-assign]
@@ -65,6 +68,8 @@ class Op(_Declared):
             )
             owner.ops[name] = cls
             extension.globals._register_operation_impl(cls.OPERATION_NAME, cls, replace=True)
+        elif "__init__" not in vars(cls):
+            cls.__init__ = _build_nothing  # type: ignore[method-assign]
 
     def infer(self) -> ir.Type | Sequence[ir.Type]:
         """Override to compute the result types. The verifier compares them with the op's."""
@@ -162,6 +167,10 @@ def _build(
         raise Error(message, at=ir.Location.current) from None
 
 
+def _build_nothing(op: Op, *arguments: Any, **keywords: Any) -> None:
+    raise Error(f"{type(op).__name__} is only a base of ops: its class statement has no 'name='")
+
+
 def _create(op: Op, types: Sequence[ir.Type], operands: Sequence[Value], attributes: Any) -> None:
     regions = len(op.schema.regions)
     name = op.OPERATION_NAME
@@ -217,11 +226,25 @@ def _check_declaration(cls: type[Op]) -> None:
             raise declaration_error(f"{trait!r} is not a trait")
     if "verify" in vars(cls):
         raise declaration_error("'verify' runs all of MLIR's checks: name yours 'check'", "verify")
+    for name, member in vars(cls).items():
+        if any(member is kind for kind in (Value, Result, Region)):
+            raise declaration_error(f"a field is declared with ':', as in '{name}: Value'", name)
     for field in cls._declared:
         taken = hasattr(Op, field.name) or field.name in ("self", "result_types", "dialect")
         if taken and (field.name, field.role) != ("result", "result"):
             message = f"every op has a '{field.name}' already: give the field another name"
             raise declaration_error(message, field.name)
+
+
+def _check_evaluate(cls: type[Op]) -> None:
+    if not inspect.isfunction(evaluate := vars(cls).get("evaluate")):
+        return
+    parameters = ["self", *(field.name for field in cls.schema.operands)]
+    try:
+        inspect.signature(evaluate).bind(*parameters)
+    except TypeError:
+        message = f"'evaluate' takes one argument for each operand: ({', '.join(parameters)})"
+        raise declaration_error(message, "evaluate") from None
 
 
 def _add_accessors(cls: type[Op]) -> None:
@@ -238,9 +261,15 @@ def _add_accessors(cls: type[Op]) -> None:
 
 
 def _value_accessor(group: Group, flat: Callable[[Op], Any], index: int) -> property:
+    def set_(op: Op, value: Value) -> None:
+        sizes, field = group.sizes(op, len(flat(op))), group.fields[index]
+        if field.role != "operand" or field.arity == "variadic" or not sizes[index]:
+            raise Error(f"cannot assign to '{field.name}': build a new op, as with 'rebuild'")
+        op.operands[sum(sizes[:index])] = _as_value(value)
+
     if all(field.arity == "single" for field in group.fields[: index + 1]):
-        return property(lambda op: flat(op)[index])
-    return property(lambda op: group.split(op, flat(op))[index])
+        return property(lambda op: flat(op)[index], set_)
+    return property(lambda op: group.split(op, flat(op))[index], set_)
 
 
 def _attribute_accessor(field: Field) -> property:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
 from optpy.bindings import ir
 from optpy.context import current_context
-from optpy.declaring import declaration_error, declared_fields
+from optpy.declaring import claim, declaration_error, declared_fields
 from optpy.define.dialect import Dialect, check_name
 from optpy.define.schema import Field
 from optpy.define.signatures import constructor, encode, tuple_of
@@ -36,13 +36,13 @@ class Parametric(ABC):
             cls.dialect = dialect
         if name is not None:
             is_type = issubclass(cls, ir.Type)
-            owner = check_name(
-                "type" if is_type else "attribute", name, getattr(cls, "dialect", None)
-            )
+            keyword = "type" if is_type else "attribute"
+            owner = check_name(keyword, name, getattr(cls, "dialect", None))
             cls.full_name = f"{owner.name}.{name}"
             call = f"self._build({tuple_of(cls.parameters)})"
             cls.__init__ = constructor(cls.__name__, cls.parameters, [], call)  # type: ignore[method-assign]
             table: dict[str, Any] = owner.types if is_type else owner.attributes
+            claim(keyword, cls.full_name, cls, table.get(name))
             table[name] = cls
 
     def check(self) -> None:  # noqa: B027

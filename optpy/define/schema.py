@@ -58,6 +58,9 @@ class Field:
             arity: Arity = "variadic" if element else "optional" if optional else "single"
             if role == "region" and arity != "single":
                 raise declaration_error(f"region '{name}' cannot be {arity}", name)
+            if any(isinstance(item, str | ir.Type) for item in metadata + more):
+                message = f"constrain '{name}' with a class, such as ir.F32Type, or in 'check'"
+                raise declaration_error(message, name)
             return cls(name, annotation, default, role, arity, metadata + more)
         codec = codec_for(plain if element else inner)
         if codec is None:

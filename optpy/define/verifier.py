@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from optpy.bindings import ir
+from optpy.context import Context
 from optpy.declaring import REQUIRED
 from optpy.define.ops import Op, inferred_types
-from optpy.define.parametric import Parametric
 from optpy.define.schema import Group, types_of
 from optpy.define.traits import SameType
-from optpy.errors import Error, blame, suggestion
+from optpy.errors import Diagnostic, Error, blame, suggestion
 
-Check = Callable[[Any], None]
+Check = Callable[[Any], object]
 
 
 class OtherOpError(Error):
@@ -45,12 +45,9 @@ def report(exception: Exception, op: Op) -> None:
     exception = _miscount(op) or exception
     if isinstance(exception, OtherOpError):
         op = exception.culprit
-    if isinstance(exception, Error):
-        message = f"'{op.name}' op {exception.message}"
-    else:
-        blamed = blame(exception, f"the verifier of '{op.name}'").diagnostics[0]
-        message = "\n".join([blamed.message, *map(str, blamed.notes)])
-    op.location.emit_error(message)
+    first = blame(exception, f"the verifier of '{op.name}'").diagnostics[0]
+    message = f"'{op.name}' op {first.message}" if isinstance(exception, Error) else first.message
+    Context.of(op.context).emit(Diagnostic.at(op, message)._replace(notes=first.notes))
 
 
 def _miscount(op: Op) -> Error | None:
@@ -77,8 +74,6 @@ def _check_types(group: Group, flat: str) -> Check:
             if field.types and not isinstance(type_, field.types):
                 wanted = " or ".join(kind.__name__ for kind in field.types)
                 raise Error(f"{group.role} '{field.name}' must be a {wanted}, but is {type_}")
-            if isinstance(type_, Parametric):
-                type_.validate()
 
     return check
 
@@ -87,8 +82,7 @@ def _check_attributes(op: Op) -> None:
     present = op.attributes.keys()
     for field in op.schema.attributes:
         if field.name in present:
-            if isinstance(value := getattr(op, field.name), Parametric):
-                value.validate()
+            getattr(op, field.name)  # reading it checks its kind
             continue
         declared = {field.name for field in op.schema.attributes}
         # Any op may carry further attributes, but a misspelling would silently give the default.

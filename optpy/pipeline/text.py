@@ -44,6 +44,7 @@ def error_at(text: str, offset: int, message: str) -> Error:
 
 def parse(text: str) -> list[Element]:
     """The comma-separated elements of `text`."""
+    text = text.removeprefix("\ufeff")  # as from `$(cat file)`
     if stray := _NOT_TEXT.search(text):
         raise error_at(_NOT_TEXT.sub("?", text), stray.start(), "this byte is not UTF-8 text")
     elements, end = _parse_list(text, 0, depth=0)

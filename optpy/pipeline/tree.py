@@ -151,12 +151,17 @@ def _add(nest: Nest, element: Element, stages: tuple[str, ...], implicit: bool) 
         return
     try:
         instance = kind.from_text(element.options)
-        texts = list(instance.passes()) if isinstance(instance, NamedPipeline) else []
+        listed = instance.passes() if isinstance(instance, NamedPipeline) else []
+        texts = [listed] if isinstance(listed, str) else list(listed)
     except OptionError as error:
         raise element.option_error(f"'{name}': {error.message}", error.offset) from None
     except Exception as exception:
         raise blame(exception, f"setting up '{name}'") from exception
     if isinstance(instance, Pass):
+        try:
+            check_anchor(element._replace(name=instance.anchor))
+        except Error as error:
+            raise error.note(f"that is the 'anchor=' of {kind.__qualname__}") from None
         step = Step(name, instance.options_text(), stages, type(instance))
         _place(nest, step, element, implicit)
     else:

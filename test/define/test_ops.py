@@ -121,6 +121,13 @@ def test_an_exception_in_a_verifier_shows_the_users_frame():
         ("    a: Value\n\n    def verify(self): ...", 5, "name yours 'check'"),
         ("    pass\nclass B(Op, name='b'): ...", 4, "needs 'dialect='"),
         ("    pass\nclass B(A, name='b', traits=[int]): ...", 4, "is not a trait"),
+        ("    pass\nclass B(A, name='a'): ...", 4, "'m.a' is already declared, by A"),
+        ("    pass\nclass B(A, name='m.b'): ...", 4, "the dialect's name is added"),
+        ("    a: Value\n    b = Value", 4, "declared with ':'"),
+        ("    a: Value\n    b: int = '3'", 4, "the default of 'b'"),
+        ("    a: list[str] = 'abc'", 3, "the default of 'a'"),
+        ("    a: Value\n    def evaluate(self): ...", 4, "(self, a)"),
+        ("    pass\nclass B(A, name='b'): x: dict\nclass C:\n    x: int", 4, "field 'x'"),
         ("    pass\nDialect('arith')", 4, "one of MLIR's own"),
     ],
 )
