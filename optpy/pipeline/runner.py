@@ -15,6 +15,7 @@ from optpy.pipeline.ops import children, complaint
 from optpy.pipeline.standalone import CONTEXT_MARK
 from optpy.pipeline.text import nested
 from optpy.pipeline.tree import ANY, MODULE, Nest, Node, Step, trailing_nests
+from optpy.rewriting.editing import edits
 
 
 class PassFailure(Error):
@@ -30,6 +31,9 @@ class Runner:
         self._run = run
         self._context = run.module.context
         self._instruments = instruments
+        for instrument in instruments:
+            if isinstance(instrument, type):
+                raise Error(f"an instrument is an instance: write {instrument.__name__}()")
         self._python: dict[Step, Pass] = {}
         self._native: dict[Step, PassManager] = {}
         self._latest: Step | None = None
@@ -185,7 +189,7 @@ class Runner:
             raise Error(f"pass '{step.name}' runs on '{step.anchor}', not on '{op.name}'", at=op)
         location = op.location
         try:
-            with location, self._context.reporting():
+            with location, self._context.reporting(), edits(execution.path):
                 if around:
                     hits = self._run.statistics.setdefault(step, Counter())
                     before = hits.total()

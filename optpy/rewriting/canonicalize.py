@@ -6,9 +6,11 @@ from typing import Any
 
 from optpy.bindings import ir
 from optpy.context import Context
+from optpy.define.dialect import Dialect
 from optpy.define.ops import Op, has_trait
 from optpy.define.traits import Commutative, ConstantLike, Pure
 from optpy.errors import Error
+from optpy.registry import DIALECTS
 from optpy.rewriting.drivers import apply_greedily, never_settles
 from optpy.rewriting.editing import walk
 from optpy.rewriting.rules import MODIFIED, Rule, rule
@@ -16,7 +18,7 @@ from optpy.rewriting.rules import MODIFIED, Rule, rule
 MOST_ALTERNATIONS = 100
 
 # By qualified name, so that running a notebook's cell again replaces its rules.
-_DECLARED: dict[tuple[str, str], Rule] = {}
+_DECLARED: dict[object, Rule] = {}
 
 
 def canonicalization(function: Rule | Callable[[Any], Any]) -> Rule:
@@ -24,7 +26,10 @@ def canonicalization(function: Rule | Callable[[Any], Any]) -> Rule:
     import optpy.rewriting.native  # noqa: F401
 
     made = function if isinstance(function, Rule) else rule(function)
-    _DECLARED[made.function.__module__, made.name] = made
+    name = getattr(made.function, "__qualname__", "<")
+    # Lambdas, and the functions that another one makes, share their names.
+    apart = (made.position, frozenset(made.op_names())) if "<" in name else None
+    _DECLARED[made.function.__module__, name, made.name, apart] = made
     return made
 
 
@@ -70,13 +75,18 @@ def _reorder(op: Op, operands: list[ir.Value]) -> bool:
     return True
 
 
+def _dialects(context: Context) -> list[Dialect]:
+    """As they are defined now, which in a notebook may be later than when they were loaded."""
+    return [DIALECTS.defined.get(name, old) for name, old in context.python_dialects.items()]
+
+
 def _kinds(context: Context) -> list[type[Op]]:
-    return [kind for dialect in context.python_dialects.values() for kind in dialect.ops.values()]
+    return [kind for dialect in _dialects(context) for kind in dialect.ops.values()]
 
 
 def _rules(context: Context) -> list[Rule]:
     rules = []
-    for dialect in context.python_dialects.values():
+    for dialect in _dialects(context):
         constant = next((k for k in dialect.ops.values() if hasattr(k, "materialize")), None)
         for kind in dialect.ops.values():
             name, traits = kind.OPERATION_NAME, kind.schema.traits

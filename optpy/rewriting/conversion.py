@@ -7,12 +7,13 @@ from functools import cache, wraps
 from typing import Any, ClassVar
 
 from optpy.bindings import ir
+from optpy.context import Context
 from optpy.define.dialect import Dialect
 from optpy.define.schema import types_of
 from optpy.errors import Diagnostic, Error, blame
 from optpy.rewriting.drivers import RewritePass, apply_greedily
 from optpy.rewriting.editing import walk
-from optpy.rewriting.rules import Rule
+from optpy.rewriting.rules import Rule, check_known
 
 MOST_REPORTED = 10
 
@@ -62,6 +63,8 @@ def convert(
     `convert_type` is applied first to block arguments, function signatures and the results of
     legal ops. A rule then sees its op with converted operands, and returns converted values.
     """
+    context = Context.of(root.context)
+    illegal, legal = _listed(illegal, context), None if legal is None else _listed(legal, context)
 
     def allowed(op: ir.OpView) -> bool:
         if (verdict := is_legal(op)) is not None:
@@ -102,6 +105,14 @@ def convert(
             for op in left[:MOST_REPORTED]
         )
     return changed or convert_type is not None
+
+
+def _listed(kinds: Kinds, context: Context) -> Kinds:
+    listed = [kinds] if isinstance(kinds, Dialect | type | str) else kinds
+    context.prepare_for_building()
+    for name in (kind for kind in listed if isinstance(kind, str)):
+        check_known(name, context)
+    return listed
 
 
 def _among(op: ir.OpView, kinds: Kinds) -> bool:

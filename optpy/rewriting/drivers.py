@@ -1,4 +1,4 @@
-"""Applies rules with MLIR's greedy and single-walk drivers."""
+"""Applies rules with MLIR's greedy driver, or in a single walk."""
 
 import itertools
 from collections import Counter, defaultdict
@@ -7,13 +7,17 @@ from typing import Any, ClassVar
 
 from optpy.bindings import ir, rewrite
 from optpy.context import Context
+from optpy.declaring import declaration_error
 from optpy.errors import Error, blame
 from optpy.pass_types import Pass
-from optpy.rewriting.editing import active, erase, replacement_values
+from optpy.rewriting.editing import active, edits, erase, replacement_values, substitute
+from optpy.rewriting.graveyard import is_within
 from optpy.rewriting.provenance import inherit_locations
-from optpy.rewriting.rules import ERASE, MODIFIED, Rule
+from optpy.rewriting.rules import ERASE, MODIFIED, Rule, check_known
 
 MOST_ROUNDS = 1000
+PLAIN_ROUNDS = 8
+MOST_REVISITED = 16
 FREE_REWRITES = 5000
 REWRITES_PER_OP = 20
 
@@ -22,6 +26,11 @@ class RewritePass(Pass):
     """A pass made of rules. They run until none matches or, with `once = True`, in one walk."""
 
     once: ClassVar[bool] = False
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        if not callable(cls.rules):
+            raise declaration_error("'rules' must be a method that returns the rules", "rules")
 
     def rules(self) -> Iterable[Rule]:
         raise NotImplementedError("a RewritePass needs a method 'rules(self)'")
@@ -39,27 +48,23 @@ def apply_greedily(root: Any, rules: Iterable[Rule], hits: Counter[str] | None =
     config.enable_folding = config.enable_constant_cse = False
     config.region_simplification_level = rewrite.GreedySimplifyRegionLevel.DISABLED
     config.use_top_down_traversal = True
-    # The driver does not hear of ops that Python builds, so it finds them in the next round.
     config.max_iterations = 1
-    changed = False
-
-    def sweep(op: ir.Operation, patterns: Any) -> None:
-        nonlocal changed
-        try:
-            rewrite.apply_patterns_and_fold_greedily(op, patterns, config)
-        except RuntimeError:  # how the bindings say that this round changed something
-            changed = True
-
-    run = _Run(root.operation, rules, hits)
-    for _ in range(MOST_ROUNDS):
-        if not run.round(sweep):
+    run, changed = _Run(root.operation, rules, hits), False
+    for number in range(MOST_ROUNDS):
+        # The driver does not hear of ops that Python builds, so it finds them in the next round.
+        # Telling it costs more than a few rounds, but less than a round for each op of a chain.
+        run.revisits, count = number >= PLAIN_ROUNDS, run.count
+        changed |= run.sweep(config)
+        if run.count == count:
             return changed
     raise run.unsettled()
 
 
 def apply_once(root: Any, rules: Iterable[Rule], hits: Counter[str] | None = None) -> bool:
-    """Tries the rules once on each op within `root`. A rule may erase only its own op."""
-    return _Run(root.operation, rules, hits).round(rewrite.walk_and_apply_patterns)
+    """Tries the rules once on each op within `root`, inner ops first."""
+    run = _Run(root.operation, rules, hits)
+    run.walk()
+    return run.count > 0
 
 
 def never_settles(culprits: Iterable[Rule], at: Any) -> Error:
@@ -75,7 +80,10 @@ class _Run:
     """One application of a set of rules."""
 
     def __init__(self, root: ir.Operation, rules: Iterable[Rule], hits: Counter[str] | None):
+        if active.rewritten is not None and is_within(root, active.rewritten):
+            raise Error("a rule cannot apply rules to the IR that is being rewritten")
         self.root = root
+        self.revisits = False
         self.context = Context.of(root.context)
         self.context.prepare_for_building()
         self.hits = Counter[str]() if hits is None else hits
@@ -87,24 +95,49 @@ class _Run:
         for rule in rules:
             if not isinstance(rule, Rule):
                 raise Error(f"{getattr(rule, '__name__', rule)!r} is not a rule: add @rule to it")
+            for name in (root for root in rule.roots if isinstance(root, str)):
+                check_known(name, self.context, rule.position)
             for name in sorted(rule.op_names()):
                 self.by_name[name].append(rule)
 
-    def round(self, driver: Callable[[ir.Operation, Any], None]) -> bool:
-        """Runs a driver once, and says whether any rule applied."""
-        count, outer = self.count, active.rewriter
-        try:
-            with self.context:
-                patterns = rewrite.RewritePatternSet()
-                for name, rules in self.by_name.items():
-                    if self.context.allow_unregistered_dialects or _is_known(name, self.context):
-                        patterns.add(name, self._pattern(rules))
-                driver(self.root, patterns.freeze())
-        finally:
-            active.rewriter = outer
+    def sweep(self, config: Any) -> bool:
+        """Runs one round of MLIR's greedy driver, and says whether it changed anything."""
+        outer, changed = (active.rewriter, active.rewritten), False
+        with self.context:
+            patterns = rewrite.RewritePatternSet()
+            for name, rules in self.by_name.items():
+                if self.context.allow_unregistered_dialects or _is_known(name, self.context):
+                    patterns.add(name, self._pattern(rules))
+            active.rewritten = self.root
+            try:
+                rewrite.apply_patterns_and_fold_greedily(self.root, patterns.freeze(), config)
+            except RuntimeError:  # how the bindings say that this round changed something
+                changed = True
+            finally:
+                active.rewriter, active.rewritten = outer
         if self.failure:
             raise self.failure
-        return self.count > count
+        return changed
+
+    def walk(self) -> None:
+        """Visits the ops that are there now. MLIR's walk crashes if a rule erases the next op."""
+        patterns = {name: self._pattern(rules) for name, rules in self.by_name.items()}
+        ops: list[ir.Operation] = []
+
+        def collect(op: ir.Operation) -> ir.WalkResult:
+            if op.name in patterns and op != self.root:
+                ops.append(op)
+            return ir.WalkResult.ADVANCE
+
+        self.root.walk(collect)
+        outer, active.rewritten = active.rewritten, self.root
+        with self.context, edits(active.path) as graveyard:
+            for op in ops:
+                if not graveyard.holds(op):
+                    patterns[op.name](op.opview, None)
+        active.rewritten = outer
+        if self.failure:
+            raise self.failure
 
     def unsettled(self) -> Error:
         recent = [rule for rule, count in self.last_applied.items() if count > self.count - 100]
@@ -121,7 +154,7 @@ class _Run:
                     for rule in rules:
                         outcome = rule.function(op)
                         if outcome is not None:
-                            self._commit(rule, op, outcome, rewriter)
+                            self._commit(rule, op, outcome)
                             return False
             except Exception as exception:
                 self.failure = blame(exception, f"rule '{rule.name}'", location)
@@ -133,7 +166,7 @@ class _Run:
 
         return no_match
 
-    def _commit(self, rule: Rule, op: ir.OpView, outcome: Any, rewriter: Any) -> None:
+    def _commit(self, rule: Rule, op: ir.OpView, outcome: Any) -> None:
         self.count += 1
         self.hits[rule.name] += 1
         self.last_applied[rule] = self.count
@@ -150,8 +183,22 @@ class _Run:
         if outcome is ERASE:
             erase(op)
         elif outcome is not MODIFIED:
-            rewriter.replace_op(op, outcome)
-            op.operation._set_invalid()
+            if self.revisits:
+                _revisit(outcome)
+            substitute(op, outcome)
+
+
+def _revisit(values: Iterable[ir.Value]) -> None:
+    """Puts the ops behind `values` on the driver's worklist, by having it change an operand."""
+    pending = list(values)
+    for value in itertools.islice(pending, MOST_REVISITED):
+        op = value.owner
+        if not isinstance(op, ir.Block) and (operands := list(op.operands)):
+            stand_in = ir.Operation.create("builtin.unrealized_conversion_cast", [operands[0].type])
+            op.operands[0] = stand_in.result
+            active.rewriter.replace_op(stand_in, operands[:1])
+            stand_in._set_invalid()
+            pending += operands
 
 
 def _size(root: ir.Operation) -> int:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, overload
 from optpy.bindings import ir
 from optpy.context import Context
 from optpy.errors import Error
+from optpy.rewriting.graveyard import Graveyard
 
 T = TypeVar("T")
 
@@ -15,9 +16,25 @@ T = TypeVar("T")
 class _Active(threading.local):
     # While a rule runs, edits go through its driver, whose worklist must not keep erased ops.
     rewriter: Any = None
+    rewritten: ir.Operation | None = None
+    graveyard: Graveyard | None = None
+    # The op that the running pass is on, after the ops around it.
+    path: Sequence[ir.Operation] = ()
 
 
 active = _Active()
+
+
+@contextmanager
+def edits(path: Sequence[ir.Operation]) -> Iterator[Graveyard]:
+    """Within the block, erased ops are not yet freed, and none of `path` may be erased."""
+    outer, graveyard = (active.rewriter, active.graveyard, active.path), Graveyard()
+    active.rewriter, active.graveyard, active.path = None, graveyard, path
+    try:
+        yield graveyard
+    finally:
+        active.rewriter, active.graveyard, active.path = outer
+        graveyard.clear()
 
 
 @overload
@@ -67,24 +84,43 @@ def erase(op: ir.OpView) -> None:
         for use in result.uses:
             error = Error(f"cannot erase '{op.operation.name}': its result is still used", at=op)
             raise error.note(f"used by '{use.owner.operation.name}'", use.owner)
-    operation = op.operation
-    if active.rewriter:
-        active.rewriter.erase_op(operation)
-        operation._set_invalid()
-    else:
-        operation.erase()
+    _check_reach(op.operation)
+    _remove(op.operation)
 
 
 def replace(op: ir.OpView, replacement: Any) -> None:
     """Gives the uses of `op` to a value, several values or another op's results, and erases it."""
     values = replacement_values(op, replacement)
-    if active.rewriter:
-        active.rewriter.replace_op(op, values)
+    _check_reach(op.operation)
+    substitute(op, values)
+
+
+def substitute(op: ir.OpView, values: Sequence[ir.Value]) -> None:
+    """`replace`, for a driver that has made its checks."""
+    if rewriter := active.rewriter:
+        rewriter.replace_op(op, values)
         op.operation._set_invalid()
         return
     for result, value in zip(op.results, values, strict=True):
         result.replace_all_uses_with(value)
-    op.operation.erase()
+    _remove(op.operation)
+
+
+def _check_reach(op: ir.Operation) -> None:
+    path = active.path
+    if path and (op == path[0] or (len(path) > 1 and op.parent in path[:-1])):
+        reach = f"a pass can erase only what is within the '{path[-1].name}' that it runs on"
+        raise Error(f"cannot erase '{op.name}': {reach}", at=op)
+
+
+def _remove(op: ir.Operation) -> None:
+    if active.rewriter:
+        active.rewriter.erase_op(op)
+        op._set_invalid()
+    elif active.graveyard:
+        active.graveyard.bury(op)
+    else:
+        op.erase()
 
 
 def replacement_values(op: ir.OpView, replacement: Any) -> Sequence[ir.Value]:

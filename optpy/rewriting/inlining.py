@@ -56,9 +56,12 @@ def _callees_first(graph: dict[str, set[str]]) -> tuple[list[str], set[str]]:
 
 
 def _can_inline(call: ir.OpView, callee: ir.OpView) -> bool:
-    blocks = len(callee.regions[0].blocks)
-    refused = "no_inline" in call.attributes or "no_inline" in callee.attributes
-    return not refused and (blocks == 1 or (blocks > 1 and call.parent.name == "func.func"))
+    blocks = callee.regions[0].blocks
+    if not len(blocks) or "no_inline" in call.attributes or "no_inline" in callee.attributes:
+        return False
+    # Any other body splits the call's block, which only a function is sure to allow.
+    is_straight = len(blocks) == 1 and blocks[0].operations[-1].operation.name == "func.return"
+    return is_straight or bool(call.parent.name == "func.func")
 
 
 def _inline_call(call: ir.OpView, callee: ir.OpView) -> None:

@@ -7,8 +7,10 @@ from enum import Enum
 from typing import Any, get_args, overload
 
 from optpy.bindings import ir
-from optpy.declaring import declaration_error
-from optpy.errors import Position
+from optpy.context import Context, is_native_dialect
+from optpy.declaring import declaration_error, resolve
+from optpy.errors import Error, Position, suggestion
+from optpy.registry import DIALECTS
 
 
 class Outcome(Enum):
@@ -81,14 +83,29 @@ def rule(*roots: Any, name: str | None = None, fuse_locations: bool = True) -> A
     return declare
 
 
+def check_known(name: str, context: Context, at: Position | None = None) -> None:
+    """Raises an error if no op or dialect can have this name, which would silently never match."""
+    prefix, dot, _ = name.partition(".")
+    if context.allow_unregistered_dialects or context.is_registered_operation(name):
+        return
+    if not is_native_dialect(prefix) and (dialect := DIALECTS.get(prefix)):
+        known = [kind.OPERATION_NAME for kind in dialect.ops.values()]
+        if dot and name not in known:
+            raise Error(f"there is no op '{name}'{suggestion(name, known)}", at)
+    elif dot:
+        raise Error(f"there is no op '{name}'", at)
+    else:
+        try:
+            context.get_dialect_descriptor(name)
+        except ValueError:
+            raise Error(f"there is no dialect '{name}'", at) from None
+
+
 def _annotated_roots(function: Callable[[Any], Any]) -> tuple[Any, ...]:
     parameters = list(inspect.signature(function).parameters.values())
     annotation = parameters[0].annotation if parameters else None
     if isinstance(annotation, str):
-        try:
-            annotation = eval(annotation, function.__globals__)
-        except NameError as error:
-            raise declaration_error(f"cannot resolve the rule's op: {error}") from None
+        annotation = resolve(annotation, inspect.unwrap(function).__globals__, {})
     return get_args(annotation) or (annotation,)
 
 
