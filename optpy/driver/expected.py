@@ -85,7 +85,9 @@ class DiagnosticChecker:
 
     def __init__(self, source: Source, only_expected: bool = False) -> None:
         self._only_expected = only_expected
-        self._by_file = {source.name: expectations(source)}
+        self._by_file: dict[str, list[Expectation]] = {}
+        self._by_place: dict[object, list[Expectation]] = {}
+        self._expect(source.name, expectations(source))
         self._problems: list[Diagnostic] = []
 
     def receive(self, diagnostic: Diagnostic) -> None:
@@ -122,13 +124,16 @@ class DiagnosticChecker:
             problem = Diagnostic("error", message, diagnostic.position, diagnostic.layers)
         self._problems.append(problem)
 
+    def _expect(self, file: str, listed: list[Expectation]) -> None:
+        self._by_file[file] = listed
+        for expected in listed:
+            place = _UNKNOWN if expected.line == _UNKNOWN else (file, expected.line)
+            self._by_place.setdefault(place, []).append(expected)
+
     def _candidates(self, position: Position | None) -> list[Expectation]:
         if position is None or not position.line:
-            everywhere = (each for listed in self._by_file.values() for each in listed)
-            return [expected for expected in everywhere if expected.line == _UNKNOWN]
-        if position.file not in self._by_file:  # such as a library of transforms
-            exists = Path(position.file).suffix == ".mlir" and Path(position.file).is_file()
-            self._by_file[position.file] = (
-                expectations(Source.read(position.file)) if exists else []
-            )
-        return [each for each in self._by_file[position.file] if each.line == position.line]
+            return self._by_place.get(_UNKNOWN, [])
+        if (file := position.file) not in self._by_file:  # such as a library of transforms
+            exists = Path(file).suffix == ".mlir" and Path(file).is_file()
+            self._expect(file, expectations(Source.read(file)) if exists else [])
+        return self._by_place.get((file, position.line), [])
