@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from tuned_graphs import CPUS, Layers, check_interpreted, check_tuned, module_of
+from tuned_graphs import CPUS, Layers, check_interpreted, check_tuned, module_of, results
 
 import optpy
 from optpy.arrays import shape_of
