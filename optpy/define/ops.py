@@ -69,7 +69,7 @@ class Op(_Declared):
             owner.ops[name] = cls
             extension.globals._register_operation_impl(cls.OPERATION_NAME, cls, replace=True)
         elif "__init__" not in vars(cls):
-            cls.__init__ = _build_nothing  # type: ignore[method-assign]
+            cls.__init__ = _build_nothing  # type: ignore[method-assign, assignment]
 
     def infer(self) -> ir.Type | Sequence[ir.Type]:
         """Override to compute the result types. The verifier compares them with the op's."""
