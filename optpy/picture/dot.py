@@ -4,10 +4,11 @@ from optpy.picture.graph import Cluster, Graph
 from optpy.picture.labels import escape
 
 _FONT = 'fontname="Helvetica,Arial,sans-serif"'
+# Without `newrank`, Graphviz ranks each cluster alone, and on loop nests loses edges or crashes.
 _HEADER = f"""\
 digraph {{
 graph [{_FONT}, fontsize=11, nodesep=0.25, ranksep=0.3, labeljust=l, labelloc=t, style=rounded, \
-color="#8c959f"]
+color="#8c959f", newrank=true]
 node [{_FONT}, fontsize=10, shape=box, style="filled,rounded", color="#57606a", margin="0.12,0.04"]
 edge [{_FONT}, fontsize=9, color="#57606a", fontcolor="#57606a", arrowsize=0.7]
 """

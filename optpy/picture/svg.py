@@ -4,11 +4,14 @@ import re
 
 import pygraphviz
 
+from optpy.errors import Error
 from optpy.picture.dot import write_dot
 from optpy.picture.graph import Graph
+from optpy.pipeline.native import captured_stderr
 
 MOST_BOXES_WHOLE = 800
 BOXES_PER_SHEET = 200
+_LOST_EDGE = re.compile(r"lost \w+ \w+ edge")
 _OPENING = re.compile(rb'<svg width="(\d+)pt" height="(\d+)pt"')
 
 
@@ -25,7 +28,13 @@ def write_svg(graph: Graph, title: str, layer: str) -> bytes:
 
 
 def _lay_out(dot: str) -> bytes:
-    picture: bytes = pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot")
+    # Graphviz and its font library warn on stderr of things that a user cannot mend.
+    with captured_stderr() as said:
+        picture: bytes = pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot")
+    if lost := _LOST_EDGE.findall(said.getvalue()):
+        raise Error(f"Graphviz could not draw {len(lost)} edges").note(
+            "the 'dot' format has them all"
+        )
     return picture
 
 

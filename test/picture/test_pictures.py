@@ -194,3 +194,15 @@ def test_a_large_picture_is_laid_out_in_sheets(monkeypatch):
     shown = [re.findall(r"my\.op(\d)", "".join(sheet.itertext())) for sheet in (first, second)]
     assert list(map(sorted, shown)) == [["0", "1", "2"], ["2", "3", "4"]]
     assert "(sheet 2 of 2)" in "".join(second.itertext())
+
+
+def test_generated_loop_nests_are_laid_out_whole_and_in_silence(capfd):
+    module = parse("""
+        func.func @main(%x: tensor<1x4x4x4xf32>) -> tensor<1x4x4x4xf32> {
+          %y = "graph.softmax"(%x) {axis = 3} : (tensor<1x4x4x4xf32>) -> tensor<1x4x4x4xf32>
+          return %y : tensor<1x4x4x4xf32>
+        }""")
+    optpy.Pipeline("compile").run(module)
+    edges = len(Picture(module).graph.edges())
+    assert optpy.emit(module, "svg").count('class="edge"') == edges > 100
+    assert capfd.readouterr().err == ""
