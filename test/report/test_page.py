@@ -1,5 +1,6 @@
 """The report in a real browser: Chromium, which must be on the PATH."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ from playwright.sync_api import expect, sync_playwright
 from system_tools import system_tool
 
 import optpy
+from optpy.driver.command import status_of
+from optpy.driver.opt import opt
 
 CNN = Path(__file__).parents[2] / "examples" / "cnn.onnx"
 HOSTILE = "</script><img src=x onerror=\"document.title='owned'\">"
@@ -112,3 +115,40 @@ def test_diffs_uses_failures_and_hostile_names(visit, tmp_path):
     page.locator("#view .layer").first.click()
     expect(page.locator(".bar b")).to_have_text(HOSTILE)
     assert page.locator("img").count() == 0 and page.title().startswith("<script><img")
+
+
+SMALL = "func.func @f(%x: i8) {\n %dead = arith.muli %x, %x : i8\n return }"
+
+
+def dumped_failure(folder, format):
+    with pytest.raises(optpy.Error):
+        dumps = optpy.DumpDirectory(folder, format=format)
+        optpy.Pipeline("func.func(cse,test-report-breaks)").run(optpy.parse(SMALL), [dumps])
+
+
+@pytest.mark.parametrize("format", ["script", "dot"])
+def test_a_failure_without_a_readable_dump_shows_its_diagnostic(visit, tmp_path, format):
+    dumped_failure(tmp_path / "dumps", format)
+    optpy.write_report(tmp_path / "dumps", tmp_path / "run.html")
+    expect(visit(tmp_path / "run.html").locator("pre.failed")).to_contain_text("left invalid IR")
+
+
+def test_the_page_opens_at_a_pass_that_did_not_finish(visit, tmp_path):
+    dumped_failure(tmp_path / "dumps", "mlir")
+    (path,) = (tmp_path / "dumps").glob("*.index.json")
+    index = json.loads(path.read_text()) | {"error": None}
+    index["executions"][-1] |= {"status": "running", "files": {}, "diagnostic": None}
+    path.write_text(json.dumps(index))
+    optpy.write_report(path, tmp_path / "run.html")
+    expect(visit(tmp_path / "run.html").locator("pre.failed")).to_contain_text(
+        "'test-report-breaks' (number 2) did not finish"
+    )
+
+
+def test_each_chunk_of_a_split_input_stands_above_its_passes(visit, tmp_path):
+    (source := tmp_path / "two.mlir").write_text(f"{SMALL}\n// -----\n{SMALL}")
+    flags = ["--split-input-file", "--cse", f"--report={tmp_path / 'run.html'}"]
+    assert status_of(opt, [str(source), *flags]) == 0
+    page = visit(tmp_path / "run.html", "#to=2")
+    expect(page.locator(".pass b")).to_have_text(["input 1", "cse", "input 2", "cse"])
+    assert page.locator(".cell.removed, .cell.added").count() == 0

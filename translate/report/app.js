@@ -30,7 +30,7 @@ function passRow(execution) {
   const ops = after === null ? status : before === after ? count(after) : `${count(before)} → ${count(after)}`;
   const failed = hasFailed(execution);
   const title = [`${name}{${options}}`, status !== "done" && status, check?.summary].filter(Boolean);
-  return pointRow(pointAfter.get(number), title.join("\n"),
+  return pointRow(pointOf(execution), title.join("\n"),
     make("span", {}, number),
     make("b", { class: failed && "failed" }, name, hasSeveralSymbols && symbol && make("span", {}, ` @${symbol}`)),
     make("span", {}, status === "running" ? "did not finish" : ops),
@@ -44,8 +44,19 @@ function timeline() {
     ? listed.has(pointAfter.get(execution.number))
     : execution.changed !== false || execution.status !== "done";
   const inputs = [...listed].filter((at) => run.points[at].when === "input");
-  const rows = inputs.map((at) => () => pointRow(at, null, make("span"), make("b", {}, "input")));
-  for (const stage of groupsOf(run.executions, (execution) => execution.stage)) {
+  const rows = [];
+  const addInputs = (before) => {
+    while (inputs.length && run.points[inputs[0]].follows < before) {
+      const at = inputs.shift();
+      rows.push(() => pointRow(at, null, make("span"), make("b", {}, run.points[at].title)));
+    }
+  };
+  // Each chunk of a split input starts its stages anew.
+  const starts = new Set(run.points.filter(({ when }) => when === "input").map(({ follows }) => follows + 1));
+  let chunk = 0;
+  const chunks = new Map(run.executions.map(({ number }) => [number, (chunk += starts.has(number))]));
+  for (const stage of groupsOf(run.executions, ({ number, stage }) => `${chunks.get(number)} ${stage}`)) {
+    addInputs(stage[0].number);
     const [shown, folded] = [stage.filter(isListed), stage.filter((e) => !isListed(e))];
     if (state.layer && !shown.length) continue;
     const total = time(stage.reduce((sum, execution) => sum + execution.seconds, 0));
@@ -55,6 +66,7 @@ function timeline() {
     const summary = () => make("summary", {}, `${count(folded.length)} unchanged`);
     if (folded.length && !state.layer) rows.push(() => make("details", { ontoggle }, summary()));
   }
+  addInputs(Infinity);
   const filter = state.layer && make("p", { class: "note" }, "Passes that changed ",
     make("b", {}, state.layer), " ", make("a", { class: "layer", href: link({ layer: null }) }, "show all"));
   const error = run.error && !run.executions.some(hasFailed) && make("pre", { class: "note failed" }, run.error);
@@ -79,7 +91,7 @@ function render() {
   const current = listedPoints().includes(state.to) && reveal(side, () => side.querySelector("[aria-current]"));
   side.scrollTop = scrolled;
   if (current) current.scrollIntoView({ block: "nearest" });
-  const content = run.points.length ? DRAW[state.view]() : note("This run has no dumps of IR.");
+  const content = run.points.length ? DRAW[state.view]() : [note("This run has no dumps of IR."), outcome()];
   element("view").replaceChildren(make("div", {}, content));
   element("view").scrollTo(0, 0);
 }

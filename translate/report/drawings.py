@@ -56,7 +56,8 @@ def _figures(point: Point, module: Module) -> dict[str, Any]:
     """The picture and the memory plans at the end of a stage."""
     figures: dict[str, Any] = {}
     if find_spec("pygraphviz") and point.text.count("\n") <= MOST_PICTURED_LINES:
-        figures["picture"] = find_format("svg").render(module.operation, Printing()).decode()
+        with suppress(Error):
+            figures["picture"] = find_format("svg").render(module.operation, Printing()).decode()
     if '"low.alloc"() {arena_offset' in point.text:
         from optpy.dialects.low import is_low
         from optpy.passes.low.plan import memory_plan

@@ -20,7 +20,7 @@ function readState() {
   return {
     view: VIEWS.includes(given.get("view")) ? given.get("view") : "diff",
     as: given.get("as") === "script" ? "script" : "mlir",
-    to: point("to") ?? pointAfter.get(failure?.number) ?? first,
+    to: point("to") ?? (failure && pointOf(failure)) ?? first,
     from: point("from"),
     layer: pointsOfLayer.has(given.get("layer")) ? given.get("layer") : null,
   };
@@ -33,6 +33,14 @@ function link(changes) {
 
 function hasFailed({ status, check }) {
   return status === "failed" || status === "running" || check?.status === "failed";
+}
+
+// A failure may leave no dump, as a crash does. It is then shown at the IR that the pass was given.
+function pointOf(execution) {
+  const own = pointAfter.get(execution.number);
+  if (own !== undefined || !hasFailed(execution)) return own;
+  const given = run.points.findLastIndex(({ follows }) => follows < execution.number);
+  return given < 0 ? undefined : given;
 }
 
 // The units of the module at a point. A unit that did not change is the same object.

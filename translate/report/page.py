@@ -121,7 +121,7 @@ def _contents(index: Index) -> dict[str, Any]:
                 script.data["splices"].append([0, 0, []])
             number = point.record.number if point.record else None
             about = {"title": point.title, "when": point.when, "stage": stage, "number": number}
-            described.append(about | {"ends": is_end} | drawn)
+            described.append(about | {"ends": is_end, "follows": point.follows} | drawn)
     show_status("")
     return {
         "source": index.source,

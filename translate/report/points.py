@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 from optpy.context import Context
@@ -17,12 +18,17 @@ READABLE = (".mlir", ".mlirbc", ".script")
 
 @dataclass
 class Point:
-    """One dump. `record` is the execution that it stands before or after, if any."""
+    """One dump. `record` is the execution that it stands before or after, if any.
+
+    `follows` is the number of the latest execution before it. `chunk` counts a split input's parts.
+    """
 
     path: Path
     when: str
     record: Record | None
     context: Context
+    follows: int
+    chunk: int | None
 
     @property
     def symbol(self) -> str:
@@ -30,7 +36,9 @@ class Point:
 
     @property
     def title(self) -> str:
-        return f"{self.when} {title_of(self.record)}" if self.record else "input"
+        if self.record:
+            return f"{self.when} {title_of(self.record)}"
+        return f"input {self.chunk}" if self.chunk else "input"
 
     @cached_property
     def text(self) -> str:
@@ -41,6 +49,16 @@ class Point:
     def load(self) -> Module:
         """The IR, without the data of its constants, which nothing here shows."""
         return read(Source.read(self.path), context=self.context)
+
+    @property
+    def can_be_shown(self) -> bool:
+        """A script is listed by way of its IR, which a failed pass may have left invalid."""
+        if self.when == "failed" and self.path.suffix == ".script":
+            try:
+                self.load()
+            except Error:
+                return False
+        return self.path.suffix in READABLE
 
 
 def title_of(record: Record) -> str:
@@ -68,12 +86,14 @@ def points_of(index: Index) -> list[Point]:
             seen_latest = seen_latest and when in record.files
     context = Context(allow_unregistered_dialects=True)
     context.constants.lenient = True
-    return [
-        # An index is not trusted to name anything outside its folder.
-        Point(index.path.with_name(Path(file).name), when, record, context)
-        for _, _, when, record, file in sorted([*found, *records], key=lambda entry: entry[:2])
-        if file and Path(file).suffix in READABLE
-    ]
+    points, chunks = [], count(1)
+    for number, _, when, record, file in sorted([*found, *records], key=lambda entry: entry[:2]):
+        chunk = next(chunks) if record is None and len(found) > 1 else None
+        if file:
+            # An index is not trusted to name anything outside its folder.
+            path = index.path.with_name(Path(file).name)
+            points.append(Point(path, when, record, context, number - (when == "before"), chunk))
+    return [point for point in points if point.can_be_shown]
 
 
 def find_index(path: str | Path, module: str | None = None) -> Index:

@@ -25,13 +25,17 @@ function pointPicker(name, chosen) {
   return make("select", { onchange, "aria-label": name }, options);
 }
 
-function outcome(point) {
-  const execution = point.when !== "before" && executionByNumber.get(point.number);
-  const { diagnostic, check } = execution || {};
-  return [
+// What is known of the execution that led to a point, and of the failures that are shown there.
+function outcome(at) {
+  const point = run.points[at];
+  const own = point?.when === "after" ? [executionByNumber.get(point.number)] : [];
+  const failures = run.executions.filter((execution) => hasFailed(execution) && pointOf(execution) === at);
+  return [...new Set([...own, ...failures])].flatMap(({ number, name, status, diagnostic, check }) => [
+    status === "running" && make("pre", { class: "note failed" },
+      `Pass '${name}' (number ${number}) did not finish: it crashed, was stopped, or was still running.`),
     diagnostic && make("pre", { class: "note failed" }, diagnostic),
     check && make("p", { class: `note ${check.status}` }, `Check ${check.status}: ${check.summary}`),
-  ];
+  ]);
 }
 
 function unreadable(...points) {
@@ -54,7 +58,7 @@ function fold(rows) {
 }
 
 function diffView() {
-  const from = state.from ?? Math.max(0, state.to - 1);
+  const from = state.from ?? (run.points[state.to].when === "input" ? state.to : Math.max(0, state.to - 1));
   const rows = compare(linesAt(from, state.as), linesAt(state.to, state.as));
   const inLayer = (line) => Boolean(line?.layers.includes(state.layer));
   const matters = ([before, after, differs]) =>
@@ -71,7 +75,7 @@ function diffView() {
   return [
     make("div", { class: "bar" }, pointPicker("from", from), "→", pointPicker("to", state.to), formatTabs(),
       make("span", { class: "failed" }, `−${total(0)}`), make("span", { class: "passed" }, `+${total(1)}`)),
-    outcome(run.points[state.to]),
+    outcome(state.to),
     unreadable(from, state.to) ||
       gradually(parts, ({ at, hidden }) => (hidden ? fold(hidden) : diffRow(rows[at], at, rows))),
   ];
@@ -80,7 +84,7 @@ function diffView() {
 function irView() {
   return [
     make("div", { class: "bar" }, pointPicker("to", state.to), formatTabs()),
-    outcome(run.points[state.to]),
+    outcome(state.to),
     unreadable(state.to) || gradually(linesAt(state.to, state.as), (line) => cell(line)),
   ];
 }
