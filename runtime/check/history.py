@@ -38,6 +38,8 @@ class Change:
             alike = sum(verdict.status == worst.status for verdict in self.verdicts.values())
             more = f" (and {alike - 1} more)" if alike > 1 else ""
             status, summary = worst.status, f"@{function}{more}: {worst.summary}"
+            if layers := worst.details.get("layers"):
+                summary += f"; the first layer that differs is {layers[0]!r}"
             summary = NOT_RUN if worst.summary == NOT_RUN else summary
         functions = {
             function: {"status": verdict.status, "summary": verdict.summary, **verdict.details}

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from optpy import producer, walk
 from optpy.arrays import Array, dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.dialects import graph, low
@@ -15,7 +16,7 @@ Sample: TypeAlias = dict[str, Array]
 
 class _Draw(NamedTuple):
     floats: Literal["normal", "positive", "whole"]
-    integers: range
+    integers: range | None  # or else any of their type
     size: int  # of every dynamic dimension, so that they agree and the integers can index them
 
 
@@ -31,6 +32,9 @@ _DRAWS = [
     _Draw("normal", range(-100, 101), 101),
 ]
 
+_WIDE_SAMPLES = 24
+_ARITHMETIC = ("arith.", "math.", "func.func", "func.return", "scf.if", "scf.yield")
+
 _KEEP_VALUES = (
     graph.Broadcast,
     graph.Cast,
@@ -44,10 +48,18 @@ _KEEP_VALUES = (
 
 
 def samples(
-    ports: Sequence[Port], limits: Mapping[int, int], seed: int, fixed: Mapping[str, Array]
+    ports: Sequence[Port],
+    limits: Mapping[int, int],
+    seed: int,
+    fixed: Mapping[str, Array],
+    wide: bool = False,
 ) -> Iterator[Sample]:
-    """Sets of inputs. `limits` bounds some of them, by position. Those of `fixed` that fit stay."""
-    for number, draw in enumerate(_DRAWS):
+    """Sets of inputs. `limits` bounds some of them, by position. Those of `fixed` that fit stay.
+
+    With `wide`, further sets have integers of every magnitude.
+    """
+    wide = wide and any(port.dtype.kind in "iu" for port in ports)
+    for number, draw in enumerate(_DRAWS + [_Draw("normal", None, 3)] * _WIDE_SAMPLES * wide):
         random = np.random.default_rng([seed, number])
         sample = {}
         for position, port in enumerate(ports):
@@ -74,9 +86,27 @@ def _array(port: Port, draw: _Draw, limit: int | None, random: np.random.Generat
         values = random.integers(0, 2, shape)
     elif limit:
         values = random.integers(0, min(limit, np.iinfo(port.dtype).max), shape)
+    elif draw.integers is None:
+        bounds = np.iinfo(port.dtype)
+        values = random.integers(bounds.min, bounds.max, shape, port.dtype)
+        values = values >> random.integers(0, bounds.bits - 2, shape, port.dtype)
     else:
         values = random.integers(draw.integers.start, draw.integers.stop, shape)
     return np.array(np.asarray(values).astype(port.dtype), order="C")
+
+
+def takes_any_integer(function: ir.OpView) -> bool:
+    """Whether it is arithmetic alone, where no integer is a count, a size or promised small."""
+    for op in walk(function):
+        name = op.operation.name
+        # Huge floats would set the scale of the tolerance for the other samples.
+        if not name.startswith(_ARITHMETIC) or name.endswith(("itofp", "bitcast", "fpowi")):
+            return False
+        if "overflowFlags" in op.attributes and "none" not in str(op.attributes["overflowFlags"]):
+            return False
+        if name.startswith("arith.sh") and not producer(op.operands[1], "arith.constant"):
+            return False
+    return True
 
 
 def index_limits(function: ir.OpView, arguments: Sequence[ir.Value]) -> dict[int, int]:

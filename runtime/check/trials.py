@@ -12,7 +12,7 @@ from optpy.runtime.check.comparing import Tolerance
 from optpy.runtime.check.executable import Executable, Unrunnable
 from optpy.runtime.check.programs import Program
 from optpy.runtime.check.running import Broke, Ran, run
-from optpy.runtime.check.samples import Sample, samples
+from optpy.runtime.check.samples import Sample, samples, takes_any_integer
 from optpy.runtime.inputs import accept
 
 Trial: TypeAlias = tuple[list[Sample], Ran]
@@ -50,7 +50,8 @@ class Trials:
 
     def made_up(self, seed: int, preferred: Mapping[str, Array]) -> Trial:
         ports = self._executable.inputs
-        drawn = samples(ports, self._executable.index_limits(), seed, preferred)
+        wide = takes_any_integer(self._executable.function)
+        drawn = samples(ports, self._executable.index_limits(), seed, preferred, wide)
         if not ports:
             return self._well_defined([next(drawn)])
         size = sum(array.nbytes for array in self._program.parcel.constants.values())

@@ -241,3 +241,28 @@ def test_the_command_keeps_the_output_and_leaves_a_reproducer(tmp_path, monkeypa
 def test_a_new_interpreter_can_be_the_child(monkeypatch):
     monkeypatch.setenv("OPTPY_START_METHOD", "spawn")
     assert failure_of(SCALARS, "mine-lower{wrongly}").pass_name == "mine-lower"
+
+
+class SkipExtension(optpy.Pass, name="test-skip-extension"):
+    def run(self, op):
+        for extension in optpy.walk(op, "arith.extsi"):
+            optpy.replace(extension, [extension.operands[0].owner.operands[0]])
+
+
+@pytest.mark.parametrize("narrow", ["i8", "i32"])
+def test_arithmetic_is_tried_on_integers_of_every_magnitude(narrow):
+    source = f"""
+        func.func @f(%a: i64) -> i64 {{
+          %narrow = arith.trunci %a : i64 to {narrow}
+          %wide = arith.extsi %narrow : {narrow} to i64
+          return %wide : i64
+        }}"""
+    assert failure_of(source, "test-skip-extension").pass_name == "test-skip-extension"
+
+
+def test_the_note_on_a_failure_names_the_layer():
+    check = optpy.CheckEach()
+    with pytest.raises(optpy.CheckFailure) as raised:
+        optpy.Pipeline("plant-flipped-kernel").run(optpy.load(CNN), [check])
+    summary = check.results[raised.value.number]["summary"]
+    assert summary.endswith(f"the first layer that differs is '{raised.value.layers[0]}'")
