@@ -51,7 +51,7 @@ class _Axis:
         """The index that each element of the window meets at each position."""
         require_foldable((self.window, self.positions(ceil_mode)), np.int64)
         starts = counting(self.positions(ceil_mode)) * self.stride - self.low
-        return common.along(0, 2, counting(self.window) * self.dilation) + starts
+        return np.asarray(np.add.outer(counting(self.window) * self.dilation, starts))
 
 
 def _halves(padding: int, auto_pad: str) -> tuple[int, int]:
