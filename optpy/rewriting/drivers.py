@@ -11,7 +11,7 @@ from optpy.declaring import declaration_error
 from optpy.errors import Error, blame
 from optpy.pass_types import Pass
 from optpy.rewriting.editing import active, edits, erase, replacement_values, substitute
-from optpy.rewriting.graveyard import is_within
+from optpy.rewriting.graveyard import is_within, placeholder
 from optpy.rewriting.provenance import inherit_locations
 from optpy.rewriting.rules import ERASE, MODIFIED, Rule, check_known
 
@@ -130,12 +130,12 @@ class _Run:
             return ir.WalkResult.ADVANCE
 
         self.root.walk(collect)
-        outer, active.rewritten = active.rewritten, self.root
         with self.context, edits(active.path) as graveyard:
+            outer, active.rewritten = active.rewritten, self.root
             for op in ops:
                 if not graveyard.holds(op):
                     patterns[op.name](op.opview, None)
-        active.rewritten = outer
+            active.rewritten = outer
         if self.failure:
             raise self.failure
 
@@ -194,7 +194,7 @@ def _revisit(values: Iterable[ir.Value]) -> None:
     for value in itertools.islice(pending, MOST_REVISITED):
         op = value.owner
         if not isinstance(op, ir.Block) and (operands := list(op.operands)):
-            stand_in = ir.Operation.create("builtin.unrealized_conversion_cast", [operands[0].type])
+            stand_in = placeholder(operands[0].type)
             op.operands[0] = stand_in.result
             active.rewriter.replace_op(stand_in, operands[:1])
             stand_in._set_invalid()

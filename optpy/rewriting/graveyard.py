@@ -5,6 +5,7 @@ that goes through a list from `walk` would crash on the ops within one that it h
 """
 
 from optpy.bindings import ir
+from optpy.errors import Error
 
 
 class Graveyard:
@@ -34,8 +35,19 @@ class Graveyard:
         return self._holder is not None and is_within(op, self._holder)
 
     def clear(self) -> None:
-        if self._holder is not None:
-            self._holder.erase()
+        """Frees the ops. A use that one has gained since is an error, and gets a placeholder."""
+        if self._holder is None:
+            return
+        error = None
+        for op in self._block.operations:
+            for result in op.results:
+                for user, index in [(use.owner, use.operand_number) for use in result.uses]:
+                    error = Error(f"the result of an erased '{op.operation.name}' is used", at=user)
+                    with ir.InsertionPoint(user), user.location:
+                        user.operands[index] = placeholder(result.type).result
+        self._holder.erase()
+        if error:
+            raise error
 
     def _release_operands(self, op: ir.Operation) -> ir.WalkResult:
         operands = op.operands
@@ -45,6 +57,11 @@ class Graveyard:
                 self._stand_ins[type_] = self._block.add_argument(type_, op.location)
             operands[index] = self._stand_ins[type_]
         return ir.WalkResult.ADVANCE
+
+
+def placeholder(type_: ir.Type) -> ir.Operation:
+    """Builds an op that gives a value of this type, and means nothing."""
+    return ir.Operation.create("builtin.unrealized_conversion_cast", [type_])
 
 
 def is_within(op: ir.Operation | None, ancestor: ir.Operation) -> bool:

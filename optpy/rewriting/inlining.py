@@ -24,17 +24,24 @@ def _inline_within(module: ir.OpView) -> int:
     }
     calls = {name: walk(function, "func.call") for name, function in functions.items()}
     order, recursive = _callees_first({n: set(map(_callee, ops)) for n, ops in calls.items()})
-    holds_python_ops, count = set(), 0
+    holds_python_ops: set[str] = set()
+
+    def inlined(call: ir.OpView) -> bool:
+        callee = functions.get(name := _callee(call))
+        skipped = name in holds_python_ops or isinstance(call.parent.opview, Op)
+        if not (callee and skipped and name not in recursive and _can_inline(call, callee)):
+            return False
+        _inline_call(call, callee)
+        return True
+
+    count = 0
     for name in order:
-        for call in calls[name]:
-            callee = functions.get(_callee(call))
-            skipped = _callee(call) in holds_python_ops or isinstance(call.parent.opview, Op)
-            if callee and skipped and _callee(call) not in recursive and _can_inline(call, callee):
-                _inline_call(call, callee)
-                count += 1
+        count += sum(map(inlined, calls[name]))
         if walk(functions[name], Op):
             holds_python_ops.add(name)
-    return count
+    # A module within a Python op has functions of its own, perhaps of the same names.
+    others = [op for op in body if isinstance(op, Op) and not walk(op, "builtin.module")]
+    return count + sum(inlined(call) for op in others for call in walk(op, "func.call"))
 
 
 def _callee(call: ir.OpView) -> str:
@@ -43,16 +50,20 @@ def _callee(call: ir.OpView) -> str:
 
 def _callees_first(graph: dict[str, set[str]]) -> tuple[list[str], set[str]]:
     """The functions, each after those that it calls, and one function from every cycle."""
-    from graphlib import CycleError, TopologicalSorter
-
-    edges = {name: sorted(callees & graph.keys()) for name, callees in graph.items()}
-    recursive: set[str] = set()
-    while True:
-        try:
-            return list(TopologicalSorter(edges).static_order()), recursive
-        except CycleError as error:
-            recursive.add(cut := error.args[1][0])
-            edges = {name: [c for c in callees if c != cut] for name, callees in edges.items()}
+    finished: dict[str, None] = {}
+    entered, recursive = set(), set()
+    pending = [(name, False) for name in reversed(graph)]
+    while pending:
+        name, is_leaving = pending.pop()
+        if is_leaving:
+            finished[name] = None
+        elif name not in entered:
+            entered.add(name)
+            pending.append((name, True))
+            pending += ((callee, False) for callee in sorted(graph[name]) if callee in graph)
+        elif name not in finished:
+            recursive.add(name)
+    return list(finished), recursive
 
 
 def _can_inline(call: ir.OpView, callee: ir.OpView) -> bool:

@@ -127,3 +127,30 @@ func.func @f(%c: i1, %x: i32) {
 }""")
     optpy.Pipeline("inline").run(module)
     assert len(optpy.walk(module, "func.call")) == 1
+
+
+def test_using_the_result_of_an_erased_op_is_an_error():
+    def edit(function):
+        first, second = optpy.walk(function, Neg)
+        stale = first.result
+        optpy.replace(first, first.input)
+        second.input = stale
+
+    with pytest.raises(Error, match=r"result of an erased 'sample\.neg' is used"):
+        run_on_functions(edit, module := chain(2))
+    module.verify()
+
+
+def test_inline_reaches_the_calls_in_a_top_level_python_op():
+    class Kernel(Op, dialect=Dialect("outer"), name="kernel", traits=[optpy.NoTerminator]):
+        body: optpy.Region
+
+    module = optpy.parse("""
+func.func private @say(%x: i32) {
+  "sample.print"(%x) : (i32) -> ()
+  return
+}
+"outer.kernel"() ({ ^entry(%x: i32): func.call @say(%x) : (i32) -> () }) : () -> ()""")
+    optpy.Pipeline("inline").run(module)
+    (kernel,) = optpy.walk(module, Kernel)
+    assert [op.name for op in kernel.body.blocks[0].operations] == ["sample.print"]
