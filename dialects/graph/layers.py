@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from optpy import Value, builder, require
-from optpy.arrays import shape_of
+from optpy.arrays import dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.dialects.graph.base import (
     FLOATS,
@@ -36,6 +36,15 @@ def _require_shapes(wanted: tuple[int, ...], **operands: Value) -> None:
 def softmax_along(scores: Array, axis: int) -> Array:
     powers = np.exp(scores - scores.max(axis, keepdims=True, initial=-np.inf))
     return np.asarray(powers / widened(powers).sum(axis, keepdims=True).astype(powers.dtype))
+
+
+def attended(
+    scores: Array, value: Array, mask: Array | None, visible: Array | None, zero_nan: bool
+) -> Array:
+    """The rest of attention, once the scores are scaled."""
+    scores = scores if visible is None else np.where(visible, scores, 0)
+    weights = softmax_along(scores if mask is None else scores + mask, -1)
+    return np.asarray((np.where(np.isnan(weights), 0, weights) if zero_nan else weights) @ value)
 
 
 def normalized(input: Array, scale: Array, bias: Array, epsilon: float) -> Array:
@@ -130,7 +139,9 @@ class Attention(HighLevel, name="attention"):
     """`softmax(scale * query @ transpose(key) + mask) @ value`.
 
     The shapes are (..., queries, depth), (..., keys, depth) and (..., keys, width). The leading
-    axes broadcast, and `mask` broadcasts to (..., queries, keys).
+    axes broadcast, and `mask` and `visible` broadcast to (..., queries, keys). Where `visible` is
+    false the mask stands alone, even if the score is NaN. `zero_nan` turns the softmax's NaNs into
+    zeros, as PyTorch does for a query that may see no key.
     """
 
     query: Value
@@ -138,19 +149,25 @@ class Attention(HighLevel, name="attention"):
     value: Value
     mask: Value | None = None
     scale: float = 1.0
+    visible: Value | None = None
+    zero_nan: bool = False
 
     def infer(self) -> ir.Type:
         key = shape_of(self.key)
         scores = product_shape(shape_of(self.query), key[:-2] + key[-2:][::-1])
         if self.mask is not None:
             require_broadcastable("a mask", shape_of(self.mask), scores)
+        if self.visible is not None:
+            require_broadcastable("a 'visible'", shape_of(self.visible), scores)
+            require(dtype_of(self.visible) == np.bool_, "needs booleans as its 'visible'")
         dtype = common_dtype(FLOATS, self.query, self.key, self.value, self.mask)
         return result_type(product_shape(scores, shape_of(self.value)), dtype)
 
-    def evaluate(self, query: Array, key: Array, value: Array, mask: Array | None) -> Array:
+    def evaluate(
+        self, query: Array, key: Array, value: Array, mask: Array | None, visible: Array | None
+    ) -> Array:
         scores = widened(query) @ widened(key).mT * self.scale
-        weights = softmax_along(scores if mask is None else scores + mask, -1)
-        return np.asarray(weights @ widened(value), query.dtype)
+        return attended(scores, widened(value), mask, visible, self.zero_nan).astype(query.dtype)
 
 
 batch_norm = builder(BatchNorm)

@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import as_strided
 from optpy import Value, builder, require
 from optpy.bindings import ir
 from optpy.dialects.graph.base import Array, Primitive, Shape, result_type
-from optpy.dialects.graph.layers import softmax_along
+from optpy.dialects.graph.layers import attended
 from optpy.dialects.graph.tuned import (
     Tuned,
     finished,
@@ -89,44 +89,49 @@ class StridedMatmul(Tuned, name="strided_matmul"):
 class StridedAttention(Primitive, name="strided_attention"):
     """`attention` of views that have equal leading axes, with its result transposed by `perm`.
 
-    It takes `columns` queries at a time, one in each lane, in a tile of `rows` keys. So the mask's
-    stride from one query to the next is 0 or 1.
+    It takes `columns` queries at a time, one in each lane, in a tile of `rows` keys. So `mask` and
+    `visible`, which here holds ones and zeros, have a stride of 0 or 1 from one query to the next.
     """
 
     query: Value
     key: Value
     value: Value
     mask: Value | None
+    visible: Value | None
     views: Sequence[View]
     scale: float
     perm: Sequence[int]
     rows: int
     columns: int
     lanes: int
+    zero_nan: bool = False
 
     def infer(self) -> ir.Type:
-        operands = {"query": self.query, "key": self.key, "value": self.value, "mask": self.mask}
+        operands = {field.name: getattr(self, field.name) for field in self.schema.operands}
         given = [(name, value) for name, value in operands.items() if value is not None]
         views = self.views
         require(len(views) == len(given), "needs one view for each operand")
         shapes = [view.shape_within(*operand) for view, operand in zip(views, given, strict=True)]
         (*batch, queries, depth), (keys, width) = shapes[0], shapes[2][-2:]
-        wanted = [(queries, depth), (keys, depth), (keys, width), (queries, keys)]
+        wanted = [(queries, depth), (keys, depth), (keys, width), *[(queries, keys)] * 2]
         fits = all(shape == (*batch, *ends) for shape, ends in zip(shapes, wanted, strict=False))
         require(fits, f"has views whose shapes do not fit together: {shapes}")
-        along_queries = views[-1].strides[-2]
-        require(self.mask is None or along_queries in (0, 1), "needs a mask that runs by query")
+        by_query = all(view.strides[-2] in (0, 1) for view in views[3:])
+        require(by_query, "needs a mask that runs by query")
         require_tile(self.rows, self.columns, self.lanes)
         require(self.columns <= queries, f"has {self.columns} columns for {queries} queries")
         shape = (*batch, queries, width)
         require(sorted(self.perm) == list(range(len(shape))), "needs a permutation as its 'perm'")
         return result_type([shape[axis] for axis in self.perm], np.float32)
 
-    def evaluate(self, query: Array, key: Array, value: Array, mask: Array | None) -> Array:
-        views = self.views
-        scores = views[0].of(query) @ views[1].of(key).mT * np.float32(self.scale)
-        weights = softmax_along(scores if mask is None else scores + views[3].of(mask), -1)
-        return np.transpose(weights @ views[2].of(value), self.perm)
+    def evaluate(
+        self, query: Array, key: Array, value: Array, mask: Array | None, visible: Array | None
+    ) -> Array:
+        views = iter(self.views)
+        query, key, value = (next(views).of(array) for array in (query, key, value))
+        mask, visible = (None if x is None else next(views).of(x) for x in (mask, visible))
+        scores = query @ key.mT * np.float32(self.scale)
+        return np.transpose(attended(scores, value, mask, visible, self.zero_nan), self.perm)
 
 
 strided_matmul = builder(StridedMatmul)

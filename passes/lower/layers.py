@@ -70,7 +70,11 @@ def lower_gelu(op: graph.Gelu) -> Value:
 def lower_attention(op: graph.Attention) -> Value:
     query, key, value = map(in_single_precision, (op.query, op.key, op.value))
     scores = _scaled(graph.matmul(query, graph.matrix_transpose(key)), op.scale)
+    if op.visible is not None:
+        scores = graph.select(op.visible, scores, constant_like(scores, 0))
     if op.mask is not None:
         scores = graph.add(scores, in_single_precision(op.mask))
     weights = graph.softmax(scores, len(shape_of(scores)) - 1)
+    if op.zero_nan:
+        weights = graph.select(graph.equal(weights, weights), weights, constant_like(weights, 0))
     return graph.as_dtype(graph.matmul(weights, value), dtype_of(op.query))

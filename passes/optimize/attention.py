@@ -1,9 +1,6 @@
 """Recognises attention: a matmul, scaling and masking in any order, softmax, and a matmul."""
 
-import math
 from typing import Any
-
-import numpy as np
 
 from optpy import RewritePass, Rule, Value, has_one_use, producer, rule
 from optpy.arrays import shape_of
@@ -13,16 +10,8 @@ from optpy.passes.optimize.axes import reshaped, transposed
 from optpy.passes.optimize.matching import rank_of, size_of, sole_producer, splat_of
 from optpy.passes.optimize.terms import DEEPEST, scaling_of, unscaled
 
-# Adding a score to a number this low changes nothing, so adding it is the same as selecting it.
-SWALLOWING = -1e30
-
 # An op between the first matmul and the softmax, and its operand that holds the scores.
 Step = tuple[Any, Value]
-
-
-def _hides(fill: Value) -> bool:
-    number = splat_of(fill)
-    return number is not None and float(number) <= SWALLOWING
 
 
 def _score_operands(op: Any) -> list[Value]:
@@ -36,7 +25,7 @@ def _score_operands(op: Any) -> list[Value]:
             candidates = [op.lhs]
         case graph.Select():
             pairs = ((op.on_true, op.on_false), (op.on_false, op.on_true))
-            candidates = [scores for scores, fill in pairs if _hides(fill)]
+            candidates = [scores for scores, fill in pairs if splat_of(fill) is not None]
         case _:
             candidates = [op.lhs] if (scaling_of(op) or 0) > 0 else []
     return [operand for operand in candidates if operand.type == op.result.type]
@@ -55,28 +44,31 @@ def _trace(scores: Value, depth: int = DEEPEST) -> tuple[graph.MatMul, list[Step
     return None
 
 
-def _regrouped(mask: Value, old: Shape, new: Shape) -> Value:
+def _regrouped(mask: Value | None, old: Shape, new: Shape) -> Value | None:
     """A mask for scores of the shape `old` as one for the same scores in the shape `new`."""
-    if old == new or rank_of(mask) <= 2:
+    if mask is None or old == new or rank_of(mask) <= 2:
         return mask
     matrix = shape_of(mask)[-2:]
     return reshaped(graph.broadcast_to(mask, old[:-2] + matrix), new[:-2] + matrix)
 
 
-def _replay(product: graph.MatMul, steps: list[Step]) -> tuple[float, Value | None]:
-    """The scale and the mask for which the steps give `product * scale + mask`."""
-    scale, mask = 1.0, None
-    held = shape_of(product.result)  # the shape of the scores that `mask` fits
+def _replay(product: graph.MatMul, steps: list[Step]) -> tuple[float, Value | None, Value | None]:
+    """The three for which the steps give `select(visible, product * scale, 0) + mask`."""
+    scale, mask, visible = 1.0, None, None
+    held = shape_of(product.result)  # the shape of the scores that `mask` and `visible` fit
     for op, scores in steps:
-        if factor := scaling_of(op):
-            scale *= factor
-            with op.location:
+        with op.location:
+            if factor := scaling_of(op):
+                scale *= factor
                 mask = mask and graph.mul(mask, graph.constant_like(mask, factor))
-        elif not isinstance(op, graph.Reshape):
-            with op.location:
-                mask = _masked(op, scores, mask and _regrouped(mask, held, shape_of(scores)))
-            held = shape_of(scores)
-    return scale, mask and _regrouped(mask, held, shape_of(product.result))
+            elif not isinstance(op, graph.Reshape):
+                mask, visible = (_regrouped(x, held, shape_of(scores)) for x in (mask, visible))
+                mask, held = _masked(op, scores, mask), shape_of(scores)
+                if isinstance(op, graph.Select):
+                    kept = op.condition if op.on_true == scores else graph.not_(op.condition)
+                    visible = kept if visible is None else graph.and_(visible, kept)
+    mask, visible = (_regrouped(x, held, shape_of(product.result)) for x in (mask, visible))
+    return scale, mask, visible
 
 
 def _masked(op: Any, scores: Value, mask: Value | None) -> Value | None:
@@ -103,27 +95,9 @@ def _softmax_of(weights: Value) -> tuple[graph.Softmax | None, bool]:
     return producer(shares, graph.Softmax) if alone else None, True
 
 
-def _leaves_every_row_a_key(mask: Value) -> bool:
-    if (array := graph.constant_of(mask)) is not None:
-        return bool(np.isfinite(np.atleast_1d(array)).any(axis=-1).all())
-    choice = producer(mask, graph.Select)
-    entries = [splat_of(choice.on_true), splat_of(choice.on_false)] if choice else [None]
-    return all(entry is not None and np.isfinite(entry) for entry in entries)
-
-
-def _zero_where_all_hidden(result: Value, mask: Value) -> Value:
-    largest = graph.reduce(mask, [rank_of(mask) - 1], "max") if rank_of(mask) else mask
-    hidden = graph.equal(largest, graph.constant_like(mask, -math.inf))
-    return graph.select(hidden, graph.constant_like(result, 0), result)
-
-
 @rule
 def recognize_attention(op: graph.MatMul) -> Value | None:
-    """softmax(q @ transpose(k) * scale + mask) @ v = attention(q, k, v, mask, scale)
-
-    PyTorch exports "a query that may see no key gives zeros" as a test of the softmax for NaN.
-    That becomes a test of the mask.
-    """
+    """softmax(q @ transpose(k) * scale + mask) @ v = attention(q, k, v, mask, scale)"""
     softmax, guarded = _softmax_of(op.lhs)
     rank = rank_of(op.lhs)
     if not softmax or softmax.axis != rank - 1 or not size_of(op.lhs):
@@ -132,24 +106,20 @@ def recognize_attention(op: graph.MatMul) -> Value | None:
     if not found or found[0].result.type != op.lhs.type:
         return None
     product, steps = found
-    scale, mask = _replay(product, steps)
+    scale, mask, visible = _replay(product, steps)
     query, query_scale = unscaled(product.lhs)
     columns, columns_scale = unscaled(product.rhs)
     last = rank_of(columns) - 1
     with columns.owner.location if producer(columns, graph.Transpose) else product.location:
         key, key_scale = unscaled(transposed(columns, [*range(last - 1), last, last - 1]))
     scale *= query_scale * columns_scale * key_scale
-    result = graph.attention(query, key, op.rhs, mask, scale)
-    if guarded and mask is not None and not _leaves_every_row_a_key(mask):
-        return _zero_where_all_hidden(result, mask)
-    return result
+    return graph.attention(query, key, op.rhs, mask, scale, visible, zero_nan=guarded)
 
 
 class RecognizeAttention(RewritePass, name="graph-recognize-attention", anchor="func.func"):
     """Turns spelt-out attention into one node, unless something else uses its scores or weights.
 
-    Results change by rounding. A score that is NaN or infinite now spoils its query's result even
-    where the model selected it away.
+    Results change by rounding.
     """
 
     def rules(self) -> list[Rule]:

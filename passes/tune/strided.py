@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from optpy import Value, has_one_use, producer
-from optpy.arrays import Array, shape_of
+from optpy.arrays import Array, dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.dialects import graph
 from optpy.locations import fuse
@@ -72,6 +72,11 @@ def view_of(value: Value, shape: tuple[int, ...]) -> tuple[Value, graph.View]:
         return value, graph.View(array.ctypes.data - base.ctypes.data, shape, strides)
 
 
+def _as_floats(mask: Value) -> Value:
+    known = None if dtype_of(mask) == np.float32 else graph.constant_of(mask)
+    return graph.as_dtype(mask, np.float32) if known is None else graph.constant(known.astype("f"))
+
+
 def _mask_by_query(mask: Value, shape: tuple[int, ...]) -> tuple[Value, graph.View]:
     """The kernel has a query in each lane, so it needs their masks side by side."""
     source, view = view_of(mask, shape)
@@ -96,25 +101,31 @@ class FuseAttention(TargetedPass, name="graph-fuse-attention"):
             return None
         *batch, queries, width = shape_of(op.result)
         keys, depth = shape_of(op.key)[-2:]
-        if not tunable(op) or queries < target.lanes:
+        single = dtype_of(op.result) == np.float32
+        if not single or 0 in (*batch, keys, depth, width) or queries < target.lanes:
             return LOWERINGS[op.name](op)
         operands = [view_of(x, (*batch, *shape_of(x)[-2:])) for x in (op.query, op.key, op.value)]
-        if op.mask is not None:
-            operands.append(_mask_by_query(op.mask, (*batch, queries, keys)))
-        (query, key, value, *mask), views = zip(*operands, strict=True)
+        masks = [
+            mask and _mask_by_query(_as_floats(mask), (*batch, queries, keys))
+            for mask in (op.mask, op.visible)
+        ]
+        (query, key, value, *_), views = zip(*operands, *filter(None, masks), strict=True)
+        mask, visible = (viewed[0] if viewed else None for viewed in masks)
         tile = plan_attention(queries, keys, depth, width, target).tile
         with _own_names_first(op):
             return graph.strided_attention(
                 query,
                 key,
                 value,
-                mask[0] if mask else None,
+                mask,
+                visible,
                 views,
                 op.scale,
                 range(len(batch) + 2),
                 tile.rows,
                 tile.columns,
                 tile.lanes,
+                op.zero_nan,
             )
 
 

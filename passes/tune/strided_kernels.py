@@ -19,6 +19,7 @@ from optpy.passes.loops import (
     fma,
     loop,
     loop_nest,
+    select,
     smallest,
     when,
 )
@@ -60,6 +61,7 @@ def strided_attention(
     key: Buffer,
     value: Buffer,
     mask: Buffer | None,
+    visible: Buffer | None,
     out: Buffer,
 ) -> None:
     """Works on transposes, a query to a lane: no sum crosses lanes, and keys need no packing."""
@@ -79,15 +81,33 @@ def strided_attention(
         chosen = _rows(query.at(*head), first, tile.columns)
         copy(transposed(chosen), asked, tile.lanes, lambda x: x * op.scale)
         for row, column, score in _products(key.at(*head), asked, tile):
+            place = *head, first + column, row
+            if visible is not None:
+                seen = _by_query(_viewed(visible, op.views[-1]), place, tile.lanes)
+                score = select(seen > 0, score, 0)
             if mask is not None:
-                added = _viewed(mask, op.views[3]).at(*head)
-                place = first + column, row
-                score += added.load(place, tile.lanes) if added.strides[0] else added[place]
+                score += _by_query(_viewed(mask, op.views[3]), place, tile.lanes)
             scores[row, column] = score
         factors = _exponentiate_columns(scores, tile.lanes)
+        if op.zero_nan:
+            factors = {c: _zero_where_nan(scores, c, f, tile.lanes) for c, f in factors.items()}
         for row, column, total in _products(transposed(value.at(*head)), scores, tile):
             mixed[row, column] = total * factors[column]
         copy(transposed(mixed), _rows(out.at(*head), first, tile.columns), tile.lanes)
+
+
+def _by_query(mask: Buffer, place: tuple[Int, ...], lanes: int) -> Expr:
+    matrix = mask.at(*place[:-2])
+    return matrix.load(place[-2:], lanes) if matrix.strides[0] else matrix[place[-2:]]
+
+
+def _zero_where_nan(powers: Buffer, column: int, factor: Expr, lanes: int) -> Expr:
+    """Clears the queries whose softmax is NaN, which their factor tells, and returns the factor."""
+    defined, total = factor.equals(factor), factor.reduce("add")
+    for _ in when(total.differs(total)):
+        for row in loop(0, powers.shape[0]):
+            powers[row, column] = select(defined, powers.load((row, column), lanes), 0)
+    return select(defined, factor, 0)
 
 
 def _exponentiate_columns(scores: Buffer, lanes: int) -> dict[int, Expr]:

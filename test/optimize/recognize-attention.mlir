@@ -1,7 +1,7 @@
 // RUN: opt-py %s --graph-recognize-attention | filecheck %s
 
 // CHECK-LABEL: func.func @scaled_and_masked(
-// CHECK-NEXT: %0 = "graph.attention"(%arg0, %arg1, %arg2, %arg3) {scale = 5.000000e-01 : f64}
+// CHECK-NEXT: %0 = "graph.attention"(%arg0, %arg1, %arg2, %arg3) {scale = 5.000000e-01 : f64, zero_nan = false}
 // CHECK-NEXT: return %0
 func.func @scaled_and_masked(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2x5x4xf32>, %arg2: tensor<2x5x6xf32>, %arg3: tensor<1x5xf32>) -> tensor<2x3x6xf32> {
   %0 = "graph.transpose"(%arg1) {perm = array<i64: 0, 2, 1>} : (tensor<2x5x4xf32>) -> tensor<2x4x5xf32>
@@ -15,7 +15,7 @@ func.func @scaled_and_masked(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2x5x4xf32>,
 }
 
 // CHECK-LABEL: func.func @query_and_key_scaled(
-// CHECK-NEXT: %0 = "graph.attention"(%arg0, %arg1, %arg2) {scale = 2.500000e-01 : f64}
+// CHECK-NEXT: %0 = "graph.attention"(%arg0, %arg1, %arg2) {scale = 2.500000e-01 : f64, zero_nan = false}
 // CHECK-NEXT: return %0
 func.func @query_and_key_scaled(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2x5x4xf32>, %arg2: tensor<2x5x6xf32>) -> tensor<2x3x6xf32> {
   %0 = "graph.constant"() {value = dense<0.5> : tensor<f32>} : () -> tensor<f32>
@@ -32,7 +32,7 @@ func.func @query_and_key_scaled(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2x5x4xf3
 // CHECK-LABEL: func.func @mask_before_scale(
 // CHECK-NEXT: %0 = "graph.constant"() {value = dense<2.000000e+00> : tensor<f32>}
 // CHECK-NEXT: %1 = "graph.mul"(%arg3, %0)
-// CHECK-NEXT: %2 = "graph.attention"(%arg0, %arg1, %arg2, %1) {scale = 2.000000e+00 : f64}
+// CHECK-NEXT: %2 = "graph.attention"(%arg0, %arg1, %arg2, %1) {scale = 2.000000e+00 : f64, zero_nan = false}
 // CHECK-NEXT: return %2
 func.func @mask_before_scale(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2x5x4xf32>, %arg2: tensor<2x5x6xf32>, %arg3: tensor<5xf32>) -> tensor<2x3x6xf32> {
   %0 = "graph.transpose"(%arg1) {perm = array<i64: 0, 2, 1>} : (tensor<2x5x4xf32>) -> tensor<2x4x5xf32>
@@ -45,11 +45,12 @@ func.func @mask_before_scale(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2x5x4xf32>,
   return %6 : tensor<2x3x6xf32>
 }
 
+// The condition stays an operand, since adding -inf would not hide a score that is NaN.
 // CHECK-LABEL: func.func @selecting_mask(
 // CHECK-NEXT: %0 = "graph.constant"() {value = dense<0xFF800000> : tensor<f32>}
 // CHECK-NEXT: %1 = "graph.constant"() {value = dense<0.000000e+00> : tensor<f32>}
 // CHECK-NEXT: %2 = "graph.select"(%arg3, %1, %0)
-// CHECK-NEXT: %3 = "graph.attention"(%arg0, %arg1, %arg2, %2) {scale = 1.000000e+00 : f64}
+// CHECK-NEXT: %3 = "graph.attention"(%arg0, %arg1, %arg2, %2, %arg3) {scale = 1.000000e+00 : f64, zero_nan = false}
 // CHECK-NEXT: return %3
 func.func @selecting_mask(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2x5x4xf32>, %arg2: tensor<2x5x6xf32>, %arg3: tensor<3x5xi1>) -> tensor<2x3x6xf32> {
   %0 = "graph.transpose"(%arg1) {perm = array<i64: 0, 2, 1>} : (tensor<2x5x4xf32>) -> tensor<2x4x5xf32>
@@ -61,15 +62,10 @@ func.func @selecting_mask(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2x5x4xf32>, %a
   return %5 : tensor<2x3x6xf32>
 }
 
-// Adding -10 is not the same.
 // CHECK-LABEL: func.func @selecting_a_moderate_number(
-// CHECK-NEXT: %0 = "graph.transpose"(%arg1)
-// CHECK-NEXT: %1 = "graph.matmul"(%arg0, %0)
-// CHECK-NEXT: %2 = "graph.constant"()
-// CHECK-NEXT: %3 = "graph.select"(%arg3, %1, %2)
-// CHECK-NEXT: %4 = "graph.softmax"(%3)
-// CHECK-NEXT: %5 = "graph.matmul"(%4, %arg2)
-// CHECK-NEXT: return %5
+// CHECK: %2 = "graph.select"(%arg3, %1, %0)
+// CHECK-NEXT: %3 = "graph.attention"(%arg0, %arg1, %arg2, %2, %arg3)
+// CHECK-NEXT: return %3
 func.func @selecting_a_moderate_number(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2x5x4xf32>, %arg2: tensor<2x5x6xf32>, %arg3: tensor<3x5xi1>) -> tensor<2x3x6xf32> {
   %0 = "graph.transpose"(%arg1) {perm = array<i64: 0, 2, 1>} : (tensor<2x5x4xf32>) -> tensor<2x4x5xf32>
   %1 = "graph.matmul"(%arg0, %0) : (tensor<2x3x4xf32>, tensor<2x4x5xf32>) -> tensor<2x3x5xf32>
@@ -82,13 +78,8 @@ func.func @selecting_a_moderate_number(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2
 
 // A query whose keys are all hidden still gives zeros.
 // CHECK-LABEL: func.func @nan_guard(
-// CHECK-NEXT: %0 = "graph.attention"(%arg0, %arg1, %arg2, %arg3) {scale = 1.000000e+00 : f64}
-// CHECK-NEXT: %1 = "graph.reduce"(%arg3) {axes = array<i64: 1>, kind = "max"}
-// CHECK-NEXT: %2 = "graph.constant"() {value = dense<0xFF800000> : tensor<f32>}
-// CHECK-NEXT: %3 = "graph.equal"(%1, %2)
-// CHECK-NEXT: %4 = "graph.constant"() {value = dense<0.000000e+00> : tensor<f32>}
-// CHECK-NEXT: %5 = "graph.select"(%3, %4, %0)
-// CHECK-NEXT: return %5
+// CHECK-NEXT: %0 = "graph.attention"(%arg0, %arg1, %arg2, %arg3) {scale = 1.000000e+00 : f64, zero_nan = true}
+// CHECK-NEXT: return %0
 func.func @nan_guard(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2x5x4xf32>, %arg2: tensor<2x5x6xf32>, %arg3: tensor<3x5xf32>) -> tensor<2x3x6xf32> {
   %0 = "graph.transpose"(%arg1) {perm = array<i64: 0, 2, 1>} : (tensor<2x5x4xf32>) -> tensor<2x4x5xf32>
   %1 = "graph.matmul"(%arg0, %0) : (tensor<2x3x4xf32>, tensor<2x4x5xf32>) -> tensor<2x3x5xf32>
@@ -102,7 +93,7 @@ func.func @nan_guard(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2x5x4xf32>, %arg2: 
 }
 
 // CHECK-LABEL: func.func @nan_guard_with_nothing_hidden(
-// CHECK-NEXT: %0 = "graph.attention"(%arg0, %arg1, %arg2) {scale = 1.000000e+00 : f64}
+// CHECK-NEXT: %0 = "graph.attention"(%arg0, %arg1, %arg2) {scale = 1.000000e+00 : f64, zero_nan = true}
 // CHECK-NEXT: return %0
 func.func @nan_guard_with_nothing_hidden(%arg0: tensor<2x3x4xf32>, %arg1: tensor<2x5x4xf32>, %arg2: tensor<2x5x6xf32>) -> tensor<2x3x6xf32> {
   %0 = "graph.transpose"(%arg1) {perm = array<i64: 0, 2, 1>} : (tensor<2x5x4xf32>) -> tensor<2x4x5xf32>
