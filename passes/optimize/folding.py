@@ -13,7 +13,7 @@ from optpy.passes.optimize.matching import compact, size_of
 MAX_FOLDED_BYTES = 1 << 30
 # A result of up to this many elements is folded even if it is larger than its operands.
 SMALL = 4096
-# Padding is how a lowering spreads filters out, and filters must end up as constants.
+# A model may pad its filters, and only constant filters are packed.
 PAD_GROWTH = 16
 
 _VIEWS = (graph.Reshape, graph.Transpose, graph.Broadcast, graph.Slice)

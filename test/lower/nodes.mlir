@@ -102,6 +102,8 @@ func.func @attention(%a: tensor<2x4xf32>, %b: tensor<3x4xf32>, %c: tensor<3x4xf3
 }
 
 // CHECK-LABEL: @conv_transpose(
+// CHECK-NEXT: "graph.constant"
+// CHECK-NEXT: "graph.gather"
 // CHECK-NEXT: "graph.reshape"
 // CHECK-NEXT: "graph.transpose"
 // CHECK-NEXT: "graph.reshape"

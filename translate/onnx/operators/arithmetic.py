@@ -92,7 +92,20 @@ def power(base: Value, exponent: Value) -> Value:
     if dtype.kind == "f" and known is not None and np.array_equal(known.astype(dtype), known):
         wide = dtype
     result = graph.power(graph.as_dtype(base, wide), graph.as_dtype(exponent, wide))
-    return graph.as_dtype(result, dtype)
+    result = graph.as_dtype(result, dtype)
+    if dtype.kind != "f" and dtype.itemsize == 8 and other.kind != "f":
+        return _exact_power(base, graph.as_dtype(exponent, np.uint64), result)
+    return result
+
+
+def _exact_power(base: Value, exponent: Value, rounded: Value) -> Value:
+    """Squares and multiplies, as f64 has only 53 bits. No exponent past 63 needs that."""
+    one = result = graph.constant_like(base, 1)
+    for bit in range(6):
+        place = graph.constant_like(exponent, 1 << bit)
+        wanted = graph.equal(graph.and_(exponent, place), place)
+        result, base = graph.mul(result, graph.select(wanted, base, one)), graph.mul(base, base)
+    return graph.select(graph.less(exponent, graph.constant_like(exponent, 64)), result, rounded)
 
 
 @importer("Mod")
