@@ -35,7 +35,7 @@ from optpy.passes.codegen.library import (
 from optpy.passes.loops import Buffer, Index, Int, constant, index_value, scope
 from optpy.passes.loops.emit import create, pure
 from optpy.passes.low.buffers import Buffers, Storage
-from optpy.passes.low.plan import aligned, arena_offsets
+from optpy.passes.low.plan import aligned, checked_offsets
 
 # LLVM's time grows faster than a function's length, so a long entry function is cut up.
 _MOST_CALLS = 512
@@ -118,7 +118,7 @@ class EntryBuilder:
 
     def _place_activations(self, parameter: int) -> int:
         activations: list[Storage] = list(self._buffers.activations())
-        placed = list(zip(activations, arena_offsets(self._buffers), strict=True))
+        placed = list(zip(activations, checked_offsets(self._buffers), strict=True))
         self._homes |= {storage: (parameter, offset) for storage, offset in placed}
         return max((offset + aligned(storage.size) for storage, offset in placed), default=0)
 

@@ -3,8 +3,10 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 
+from optpy import Error
 from optpy.bindings import ir
 from optpy.dialects import low
+from optpy.dialects.low.ranges import Ranges
 from optpy.locations import first_layer
 from optpy.passes.low.buffers import Buffers, LowPass
 from optpy.passes.low.packing import Block, live_bytes, pack
@@ -74,6 +76,29 @@ def arena_offsets(buffers: Buffers) -> list[int]:
     """The activations' offsets: those that stand in the IR, or new ones unless all have one."""
     given = [storage.root.owner.arena_offset for storage in buffers.activations()]
     return _packed(buffers) if None in given else given
+
+
+def checked_offsets(buffers: Buffers) -> list[int]:
+    """`arena_offsets`, unless two activations that are in use together would overlap.
+
+    That happens when instructions are moved, by hand or by a pass, after the plan is made.
+    """
+    offsets, taken = arena_offsets(buffers), Ranges()
+    events = [
+        (time, ends, range(offset, offset + storage.size), storage)
+        for storage, offset in zip(buffers.activations(), offsets, strict=True)
+        if storage.last_use >= 0
+        for time, ends in ((storage.first_use, False), (storage.last_use, True))
+    ]
+    for _, ends, span, storage in sorted(events, key=lambda event: event[:2]):
+        if ends:
+            taken.remove(span)
+        elif taken.overlaps(span):
+            problem = f"the buffer at arena_offset {span.start} overlaps one that is still in use"
+            raise Error(problem, at=storage.root.owner, notes=["run low-plan-memory again"])
+        else:
+            taken.add(span)
+    return offsets
 
 
 def memory_plan(function: ir.OpView) -> MemoryPlan:

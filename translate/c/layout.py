@@ -10,7 +10,7 @@ from optpy.dialects import graph, low
 from optpy.passes.codegen.library import buffers_of
 from optpy.passes.low.buffers import Buffers
 from optpy.passes.low.packing import Block, extent, pack
-from optpy.passes.low.plan import aligned, arena_offsets
+from optpy.passes.low.plan import aligned, checked_offsets
 
 Operation: TypeAlias = graph.Node | low.Instruction
 
@@ -72,7 +72,7 @@ def low_layout(
 ) -> Layout:
     """The activations lie where the memory plan has put them, and scratch memory follows."""
     buffers = Buffers(function)
-    planned = dict(zip(buffers.activations(), arena_offsets(buffers), strict=True))
+    planned = dict(zip(buffers.activations(), checked_offsets(buffers), strict=True))
     end = max((offset + aligned(storage.size) for storage, offset in planned.items()), default=0)
     homes = {}
     for _, instruction in buffers.instructions:
