@@ -66,6 +66,8 @@ def run(arguments: list[str]) -> None:
         outputs = program.run(inputs)
     except Error as error:
         raise blame(error, "running", flags.inputs or path) from error.__cause__
+    except MemoryError as error:  # NumPy's gives the size and the shape
+        raise Error(f"out of memory: {error}".removesuffix(": "), at=path) from None
     if flags.o:
         save_arrays(flags.o, outputs)
     elif not (flags.bench or flags.profile):
