@@ -12,7 +12,9 @@ from optpy.passes.tune.epilogue import Epilogue, Store
 from optpy.passes.tune.tile import Lookahead, Split, Sums, Tile, merged_axes, multiply
 
 # How many tiles one task multiplies by its panel. With fewer, the weights come too slowly.
-FEWEST_TILES, MOST_TILES = 5, 32
+FEWEST_TILES, MOST_TILES = 8, 32
+# With this many, threads finish close together.
+ENOUGH_TASKS = 24
 
 
 class Convolution:
@@ -79,7 +81,9 @@ def packed_conv(
     # If too little of it would fit, it streams from the third.
     tiles = conv.lines * conv.split.parts
     fitting = int(0.4 * k.target.l2 * tiles * groups / (4 * input.size))
-    blocks = Split(tiles, fitting if FEWEST_TILES <= fitting < MOST_TILES else MOST_TILES)
+    size = fitting if FEWEST_TILES <= fitting < MOST_TILES else MOST_TILES
+    shareable = max(tiles * groups * conv.panels // ENOUGH_TASKS, FEWEST_TILES)
+    blocks = Split(tiles, min(size, shareable))
     k.work += conv.lines * conv.width * weights.size
 
     for block, group, panel in k.parallel_grid(blocks.parts, groups, conv.panels):

@@ -96,7 +96,7 @@ def _sweep(
     ring = k.scratch((span, pitch, columns), np.float32, per_thread=True)
     # Neighbouring bands both produce the lines between them, so a band is never very short.
     wanted = max(least_bands, ceil_div(ENOUGH_TASKS, batch * panels))
-    bands = Split(lines, max(ceil_div(lines, wanted), 8 * (span - stride) // stride, 1))
+    bands = Split(lines, max(ceil_div(lines, wanted), 6 * (span - stride) // stride, 1))
     split = Split(outputs, SWEPT_TOGETHER)
     epilogue = Epilogue(op.epilogue, extras, channels, Tile(split.size, lanes, lanes))
     k.work += 2 * out.size * prod(op.window)

@@ -21,7 +21,8 @@ Sums: TypeAlias = list[list[Expr]]  # by row, then by vector
 
 LINE_FLOATS = 16
 # The innermost loop is unrolled to about this many FMAs, which hides its own instructions.
-ROUND_FMAS = 24
+# Twice as many gain 0.5%, which is worth the compile time only in a long loop.
+ROUND_FMAS, LONG_RUN = 24, 256
 
 
 def ceil_div(a: int, b: int) -> int:
@@ -121,6 +122,8 @@ def multiply(rows: Buffer, panel: Buffer, lanes: int, ahead: Lookahead | None = 
     panel = panel.view([*sizes, columns], [*steps, 1])
     run = sizes[-1]
     least = min(round(ROUND_FMAS * lanes / (height * columns)), 4) or 1
+    if run > LONG_RUN and least > 1:  # a large tile, once unrolled, makes LLVM spill
+        least = 4
     unroll = min(least, least + 1, key=lambda count: run % count)
     rounds = run // unroll
     # How far the prefetches move on in each round of the unrolled loop.
