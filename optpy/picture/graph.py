@@ -71,3 +71,37 @@ class Graph:
                 tail = copies[tail, number]
             sheets[number].edges.append(replace(edge, tail=tail))
         return sheets
+
+    def shortened(self, most_rows: int) -> "Graph":
+        """Its longest edges start at dashed copies, until the rest pass `most_rows` rows in all."""
+        rows = self._rows()
+        passed = [max(abs(rows[edge.head] - rows[edge.tail]) - 1, 0) for edge in self.edges]
+        excess, edges = sum(passed) - most_rows, list(self.edges)
+        copies = defaultdict(list)
+        for at in sorted(range(len(edges)), key=passed.__getitem__, reverse=True):
+            if excess <= 0:
+                break
+            excess -= passed[at]
+            tail, head = edges[at].tail, edges[at].head
+            copy = replace(tail, id=f"copy{at}", style=_COPY_STYLE, cluster=head.cluster)
+            copies[head].append(copy)
+            edges[at] = replace(edges[at], tail=copy)
+        return Graph([each for box in self.boxes for each in (*copies[box], box)], edges)
+
+    def _rows(self) -> dict[Box, int]:
+        """Roughly where Graphviz puts each box: below its operands, just above its first use."""
+        edges = sorted(self.edges, key=_moment)
+        earliest = dict.fromkeys(self.boxes, 0)
+        for edge in edges:
+            earliest[edge.head] = max(earliest[edge.head], earliest[edge.tail] + 1)
+        latest: dict[Box, int] = {}
+        for edge in reversed(edges):
+            row = latest.get(edge.head, earliest[edge.head]) - 1
+            latest[edge.tail] = min(row, latest.get(edge.tail, row))
+        return earliest | latest
+
+
+def _moment(edge: Edge) -> tuple[int, bool]:
+    """Orders edges as the program runs: an op reads, then writes."""
+    tail, head = edge.tail.position, edge.head.position
+    return max(tail, head), tail >= head

@@ -11,23 +11,26 @@ from optpy.pipeline.native import captured_stderr
 
 MOST_BOXES_WHOLE = 800
 BOXES_PER_SHEET = 200
+# Graphviz places a hidden box wherever an edge passes a row.
+MOST_ROWS_PASSED = 1500
 _LOST_EDGE = re.compile(r"lost \w+ \w+ edge")
 _OPENING = re.compile(rb'<svg width="(\d+)pt" height="(\d+)pt"')
 
 
 def write_svg(graph: Graph, title: str, layer: str) -> bytes:
     if len(graph.boxes) <= MOST_BOXES_WHOLE:
-        return _lay_out(write_dot(graph, title, layer))
+        return _lay_out(graph, title, layer)
     sheets = graph.sheets(BOXES_PER_SHEET)
     return _stack(
         [
-            _lay_out(write_dot(sheet, f"{title} (sheet {number} of {len(sheets)})", layer))
+            _lay_out(sheet, f"{title} (sheet {number} of {len(sheets)})", layer)
             for number, sheet in enumerate(sheets, 1)
         ]
     )
 
 
-def _lay_out(dot: str) -> bytes:
+def _lay_out(graph: Graph, title: str, layer: str) -> bytes:
+    dot = write_dot(graph.shortened(MOST_ROWS_PASSED), title, layer)
     # Graphviz and its font library warn on stderr of things that a user cannot mend.
     with captured_stderr() as said:
         picture: bytes = pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot")
