@@ -14,7 +14,6 @@ from optpy.pipeline import Instrument
 
 if TYPE_CHECKING:
     from optpy.instruments.reports import Timing
-    from optpy.translate.stages import DumpStages
 
 _CHANGED_SPELLINGS = {"cdiff": "diff", "cdiff-quiet": "diff-quiet", "verbose": True}
 
@@ -161,7 +160,7 @@ class StageFlags(Flags):
     dump_llvm_asm = switch("Print the machine code.")
     dump_llvm_passes = switch("Add to the dump directory a file before each LLVM codegen pass.")
 
-    stage_dumps: "DumpStages | None" = None
+    stage_dumps: "optpy.DumpStages | None" = None
 
     @property
     def dumps_stages(self) -> bool:
