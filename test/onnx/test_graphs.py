@@ -112,6 +112,17 @@ def test_nodes_out_of_order():
     assert "Add: needs 'a', which is never defined, or depends on itself" in refusal(cycle)
 
 
+def test_a_tensor_has_one_definition():
+    twice = from_text("g (float[2] x) => (float[2] y) { y = Neg(x) y = Exp(x) }")
+    assert "more than one node gives the tensor 'y'" in refusal(twice)
+
+
+@pytest.mark.parametrize("size", ["3", 2.5, -1, None])
+def test_a_dimension_is_a_whole_number(size):
+    with pytest.raises(optpy.Error, match="dimension 'batch' cannot be"):
+        build(from_text(FLATTENS_BY_SHAPE), dims={"batch": size, "width": 2})
+
+
 def test_local_functions_take_attributes_and_prefix_layer_names():
     model = from_text("""
         g (float[2, 3] x) => (float[2, 3] y) {

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -83,7 +84,7 @@ def bind_shapes(
         require(
             name in symbols, f"the inputs have no dimension '{name}'; they have {_listed(symbols)}"
         )
-        require(size >= 0, f"dimension '{name}' cannot be {size}")
+        require(isinstance(size, Integral) and size >= 0, f"dimension '{name}' cannot be {size!r}")
     if arrays is not None:
         for name in arrays:
             require(name in names, f"the model has no input '{name}'; it has {_listed(names)}")

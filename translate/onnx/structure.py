@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 
 from google.protobuf.message import Message
 
+from optpy import require
 from optpy.translate.onnx.protos import (
     AttributeProto,
     FunctionProto,
@@ -54,7 +55,11 @@ def in_order(nodes: Iterable[NodeProto], defined: Container[str]) -> Iterator[No
     never become ready come last.
     """
     waiting: dict[str, list[tuple[NodeProto, Iterator[str]]]] = defaultdict(list)
+    written: set[str] = set()
     for next_node in nodes:
+        for name in filter(None, next_node.output):
+            require(name not in written, f"more than one node gives the tensor '{name}'")
+            written.add(name)
         candidates = [(next_node, iter(names_read(next_node)))]
         while candidates:
             node, unchecked = candidates.pop()
