@@ -54,7 +54,9 @@ def _regrouped(mask: Value | None, old: Shape, new: Shape) -> Value | None:
 
 def _replay(product: graph.MatMul, steps: list[Step]) -> tuple[float, Value | None, Value | None]:
     """The three for which the steps give `select(visible, product * scale, 0) + mask`."""
-    scale, mask, visible = 1.0, None, None
+    scale = 1.0
+    mask: Value | None = None
+    visible: Value | None = None
     held = shape_of(product.result)  # the shape of the scores that `mask` and `visible` fit
     for op, scores in steps:
         with op.location:
