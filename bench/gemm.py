@@ -26,7 +26,7 @@ SHAPES = [
     (3136, 64, 256),
     (49, 2048, 512),
 ]
-PEAK_ROUNDS = 1_000_000
+PEAK_ROUNDS = 10_000_000
 RANDOM = np.random.default_rng(0)
 
 
