@@ -47,7 +47,7 @@ def write_model(module: Module, output: Output, entry: str | None, external_data
 
 def _writable_function(module: Module, entry: str | None) -> ir.OpView:
     """The entry function, rewritten so that each of its ops has an operator."""
-    function = find_entry(module, entry)
+    function = find_entry(module, entry, option="--emit='onnx{entry=NAME}'")
     if walk(function, "func.call"):
         name = function.attributes["sym_name"].value
         Pipeline("inline").run(module)
