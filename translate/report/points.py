@@ -87,12 +87,12 @@ def points_of(index: Index) -> list[Point]:
     context = Context(allow_unregistered_dialects=True)
     context.constants.lenient = True
     points, chunks = [], count(1)
-    for number, _, when, record, file in sorted([*found, *records], key=lambda entry: entry[:2]):
-        chunk = next(chunks) if record is None and len(found) > 1 else None
+    for number, _, when, owner, file in sorted([*found, *records], key=lambda entry: entry[:2]):
+        chunk = next(chunks) if owner is None and len(found) > 1 else None
         if file:
             # An index is not trusted to name anything outside its folder.
             path = index.path.with_name(Path(file).name)
-            points.append(Point(path, when, record, context, number - (when == "before"), chunk))
+            points.append(Point(path, when, owner, context, number - (when == "before"), chunk))
     return [point for point in points if point.can_be_shown]
 
 
