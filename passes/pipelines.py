@@ -64,7 +64,7 @@ def lower(
     if cpu:
         set_target(module, cpu)
     pipeline = Pipeline(",".join(stages(level_of(module), to)))
-    pipeline.run(module, instruments, verify_each=bool(instruments))
+    pipeline.run(module, instruments, verify_each=any(each.reads_ir for each in instruments))
     module.verify()
 
 

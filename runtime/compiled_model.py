@@ -82,13 +82,13 @@ class CompiledModel:
         self.inputs, self.outputs = interface.inputs, interface.outputs
         self.threads = thread_count if interface.work >= _LEAST_SHARED_WORK else 1
         self.arena_bytes = interface.arena_bytes + (self.threads - 1) * interface.thread_bytes
-        self.weights = _weights(module, function, interface)
         self._checks = interface.checks
         self.stopwatch = Stopwatch(module, function, self.threads) if profile else None
         self._engine = Engine(module)
-        self._entry: Callable[[Any], None] = self._engine.function(
-            function.attributes["sym_name"].value
-        )
+        name = function.attributes["sym_name"].value
+        with self._engine.compiling(name):
+            self.weights = _weights(module, function, interface)
+        self._entry: Callable[[Any], None] = self._engine.function(name)
         self._idle: list[_Workspace] = []
         # Plain tuples, which unpack fastest.
         self._expected = [(port.name, port.shape, port.dtype) for port in self.inputs]

@@ -3,11 +3,13 @@
 import ctypes
 import math
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from optpy.bindings import ir
+from optpy.bindings import extension, ir
 from optpy.errors import Error
 from optpy.module import Module
 from optpy.passes.codegen.interface import recorded_cpu
@@ -20,9 +22,20 @@ from optpy.runtime.printing import PRINTERS
 # through this type releases the GIL.
 _PACKED = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
+)
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
 # LLVM turns instructions into calls of these, and of their f32 forms.
 _MATHS = {*vars(math), "fmax", "fmin", "rint", "round", "roundeven", "sincos"}
 _C_LIBRARY = {*_MATHS, *(f"{name}f" for name in _MATHS), "memcpy", "memmove", "memset"}
+
+
+class _StringRef(ctypes.Structure):
+    _fields_ = (("data", ctypes.c_char_p), ("length", ctypes.c_size_t))
 
 
 @cache
@@ -67,6 +80,20 @@ class Engine:
         self.native = execution_engine(module)
         for name in external:
             self.native.raw_register_runtime(name, ctypes.cast(PRINTERS[name], ctypes.c_void_p))
+
+    @contextmanager
+    def compiling(self, name: str) -> Iterator[None]:
+        """Generates machine code on another core while the block runs."""
+        # Through the C API, since the bindings would hold the GIL.
+        lookup = ctypes.CDLL(extension.__file__).mlirExecutionEngineLookupPacked
+        lookup.argtypes, text = [ctypes.c_void_p, _StringRef], name.encode()
+        engine = _capsule_pointer(self.native._CAPIPtr, _capsule_name(self.native._CAPIPtr))
+        thread = threading.Thread(target=lookup, args=(engine, _StringRef(text, len(text))))
+        thread.start()
+        try:
+            yield
+        finally:
+            thread.join()
 
     def function(self, name: str) -> Callable[[Any], None]:
         """Compiles, if it has not yet. The function is valid for as long as the engine lives."""

@@ -21,6 +21,8 @@ class CrashNotes(Instrument):
     It also numbers on from one run to the next, as the chunks of a split input do.
     """
 
+    reads_ir = False
+
     def __init__(self, plugins: Sequence[str] = ()) -> None:
         self._flags = shlex.join([*(f"--load={plugin}" for plugin in plugins), "--run-reproducer"])
         self._unsaved = (
@@ -50,6 +52,8 @@ class CrashNotes(Instrument):
 
 class Progress(Instrument):
     """Once work has gone on for a while, shows the running pass on a terminal's last line."""
+
+    reads_ir = False
 
     def __init__(self) -> None:
         self._start = perf_counter()

@@ -93,6 +93,9 @@ class Instrument:
     others in reverse. An exception in a hook ends the run.
     """
 
+    # Whether it looks at the IR. If none does, a compile for running is verified only at its ends.
+    reads_ir = True
+
     def resume(self, module: Module) -> int:
         """The number that executions on `module` count on from."""
         return 0

@@ -42,6 +42,10 @@ _MOST_CALLS = 512
 
 Call = tuple[low.Instruction, KernelFunction]
 
+# LLVM optimises this many in about a fifth of a second.
+_FEW_OPS = 5000
+_LEAST_PLAIN_SHARE = 0.03
+
 
 def ports_of(function: ir.OpView) -> tuple[dict[Value, Port], dict[Value, Port]]:
     """The inputs and the outputs of a low function, by argument."""
@@ -121,6 +125,15 @@ class EntryBuilder:
         placed = list(zip(activations, checked_offsets(self._buffers), strict=True))
         self._homes |= {storage: (parameter, offset) for storage, offset in placed}
         return max((offset + aligned(storage.size) for storage, offset in placed), default=0)
+
+    def repays_optimizer(self, lanes: int) -> bool:
+        """Whether LLVM's optimiser is cheap here, or has plain loops to vectorise that matter."""
+        kernels = {kernel.name: kernel for _, kernel in self._calls}
+        if sum(kernel.text.count(b"\n") for kernel in kernels.values()) < _FEW_OPS:
+            return True
+        plain = {name for name, kernel in kernels.items() if b"vector<" not in kernel.text}
+        steps = sum(max(c[1].work, _work(c) // 4) for c in self._calls if c[1].name in plain)
+        return steps > _LEAST_PLAIN_SHARE * (steps + self._interface.work / (2 * lanes))
 
     def build(self) -> ModelInterface:
         old, calls = self._function, self._calls

@@ -7,7 +7,7 @@ from optpy import Error, Module, NamedPipeline, Pass, walk
 from optpy.bindings import ir
 from optpy.dialects import low
 from optpy.passes.codegen.entry import EntryBuilder
-from optpy.passes.codegen.interface import MODEL_INTERFACE, TARGET, recorded_cpu
+from optpy.passes.codegen.interface import MODEL_INTERFACE, SKIP_OPTIMIZER, TARGET, recorded_cpu
 from optpy.passes.codegen.kernel import CLAIM_TASK
 from optpy.passes.codegen.library import KernelLibrary
 from optpy.passes.entry import is_function
@@ -20,9 +20,13 @@ class Kernels(Pass, name="codegen-kernels", required=True):
 
     `cpu` is the target, which the module records. By default it is the one that the module has
     recorded already, or else the host.
+
+    LLVM's optimiser takes as long as its code generator, and gains about 1% in a tuned kernel.
+    Unless `always-optimize` is set, a large model of almost nothing else is marked to skip it.
     """
 
     cpu: str | None = None
+    always_optimize: bool = False
 
     def run(self, op: ir.OpView) -> bool:
         body = op.regions[0].blocks[0]
@@ -34,8 +38,13 @@ class Kernels(Pass, name="codegen-kernels", required=True):
         cpu = self.cpu or recorded_cpu(op)
         target = find_target(cpu)
         library = KernelLibrary(body, target)
+        needs_optimizer = self.always_optimize or len(functions) < len(body.operations)
         for function in functions:
-            EntryBuilder(function, library).build()
+            builder = EntryBuilder(function, library)
+            needs_optimizer |= builder.repays_optimizer(target.lanes)
+            builder.build()
+        if not needs_optimizer:
+            op.attributes[SKIP_OPTIMIZER] = ir.UnitAttr.get()
         if CLAIM_TASK not in ir.SymbolTable(op):
             _add_team_function(body)
         op.attributes[TARGET] = ir.StringAttr.get(target.cpu)
@@ -95,5 +104,5 @@ class Codegen(NamedPipeline, name="codegen"):
     cpu: str | None = None
 
     def passes(self) -> Sequence[str]:
-        # The kernels are built clean, and LLVM optimises them, so there is nothing to tidy up.
+        # The kernels are built clean, so there is nothing to tidy up.
         return [f"codegen-kernels{{cpu={self.cpu}}}" if self.cpu else "codegen-kernels"]

@@ -25,6 +25,7 @@ from optpy.passes.loops.emit import integer_attribute
 MODEL_INTERFACE = "optpy.interface"
 PLAIN_INTERFACE = "optpy.signature"
 TARGET = "optpy.target"
+SKIP_OPTIMIZER = "optpy.skip_llvm_optimizer"
 KERNEL = "optpy.kernel"
 NAME = "graph.name"
 

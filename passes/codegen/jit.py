@@ -5,6 +5,7 @@ from typing import Any
 from optpy.bindings import ir, submodule
 from optpy.errors import Error
 from optpy.module import Module
+from optpy.passes.codegen.interface import SKIP_OPTIMIZER
 
 
 def execution_engine(module: Module) -> Any:
@@ -13,8 +14,12 @@ def execution_engine(module: Module) -> Any:
         copy = ir.Module.create(module.operation.location)
         for op in module.body:
             op.clone(ip=ir.InsertionPoint(copy.body))
+        # This sets the level of the optimiser alone: the code generator always works at level 2.
+        level = 0 if SKIP_OPTIMIZER in module.operation.attributes else 2
         try:
-            return submodule("execution_engine").ExecutionEngine(copy, opt_level=2, enable_pic=True)
+            return submodule("execution_engine").ExecutionEngine(
+                copy, opt_level=level, enable_pic=True
+            )
         except RuntimeError:
             at = module.source and module.source.name
             raise Error("LLVM cannot compile this module", at=at) from None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
@@ -28,6 +29,10 @@ class KernelFunction:
     name: str
     extras: list[Extra]
     work: int
+
+    @cached_property
+    def text(self) -> bytes:
+        return bytes(self.function.get_asm(binary=True, use_local_scope=True, assume_verified=True))
 
 
 def buffers_of(op: graph.Node | low.Instruction) -> list[Value]:

@@ -25,7 +25,10 @@ def test_attention_reads_its_heads_in_place(seed, cpu):
         return graph.transpose(graph.attention(query, key, value, mask, 0.3), [0, 2, 1, 3])
 
     turned = ["transpose"] if seed // 3 == 2 else []
-    assert check_tuned(build, arrays, cpu, ["graph-tile-transposes"]) == [*turned, "strided_attention"]
+    assert check_tuned(build, arrays, cpu, ["graph-tile-transposes"]) == [
+        *turned,
+        "strided_attention",
+    ]
 
 
 @pytest.mark.parametrize("queries", [1, 3, 20])
