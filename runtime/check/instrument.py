@@ -91,11 +91,18 @@ class CheckEach(Instrument):
         else:
             self._search(execution.run, affected, [change])
 
+    def failed(self, execution: Execution) -> None:
+        # The pass may only have tripped over what an earlier one got wrong.
+        self._search_all(execution.run)
+
     def review(self, run: Run) -> None:
+        self._search_all(run)
+        self._summarise()
+
+    def _search_all(self, run: Run) -> None:
         if self._bisect:
             changed = [entry for entry, history in self._histories.items() if history.has_changed]
             self._search(run, changed, self._changes)
-        self._summarise()
 
     def finish(self, run: Run, error: BaseException | None) -> None:
         self._histories = {}  # they hold the constants of many versions

@@ -75,7 +75,7 @@ def test_the_pass_is_named(name, path, before, after, words):
     assert statuses == ["passed"] * (len(statuses) - 1) + ["failed"]
 
 
-@pytest.mark.parametrize("name", ["dropped-bias", "unsigned-division"])
+@pytest.mark.parametrize("name", ["dropped-bias", "unsigned-division", "overlapping-buffers"])
 def test_bisection_names_the_same_pass(name):
     _, path, before, after, words = next(fault for fault in FAULTS if fault[0] == name)
     pipeline = f"{before},plant-{name},{after}"

@@ -6,6 +6,7 @@ any two points is the ids that only one of them has.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
@@ -50,6 +51,7 @@ class History:
         self.syntax = syntax
         self.versions: list[Version] = []
         self._ids = count()
+        self._comparable = cache(lambda unit: syntax.comparable([text for text, _ in unit.lines]))
 
     def add(self, text: str, symbol: str = "") -> Change:
         """Takes a whole module or, from a nested pass's dump, the op that is named `symbol`."""
@@ -77,8 +79,7 @@ class History:
             return earlier
         kept = {}
         if earlier and _resembles(unit, earlier.unit):
-            texts = ([line.text for line in side.lines] for side in (earlier.unit, unit))
-            rows = align(*map(self.syntax.comparable, texts))
+            rows = align(self._comparable(earlier.unit), self._comparable(unit))
             kept = {row.new: earlier.ids[row.old] for row in rows if row.old is not None}
         ids = [kept[at] if at in kept else next(self._ids) for at in range(len(unit.lines))]
         return Version(unit, ids)

@@ -73,7 +73,7 @@ def page(index: Index) -> str:
         code=code,
         code_hash=base64.b64encode(hashlib.sha256(code.encode()).digest()).decode(),
         # As base64, nothing that a user named can be taken for markup.
-        data=base64.b64encode(gzip.compress(data, 3, mtime=0)).decode(),
+        data=base64.b64encode(gzip.compress(data, 1, mtime=0)).decode(),
     )
 
 
