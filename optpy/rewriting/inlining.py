@@ -22,8 +22,6 @@ def _inline_within(module: ir.OpView) -> int:
     functions = {
         op.attributes["sym_name"].value: op for op in body if op.operation.name == "func.func"
     }
-    if len(functions) < 2:
-        return 0
     calls = {name: walk(function, "func.call") for name, function in functions.items()}
     order, recursive = _callees_first({n: set(map(_callee, ops)) for n, ops in calls.items()})
     holds_python_ops: set[str] = set()
