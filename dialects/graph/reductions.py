@@ -49,7 +49,7 @@ class Reduce(Primitive, name="reduce"):
         if kind == "min":
             return np.asarray(input.min(axes, keepdims=True, initial=highest(input.dtype)))
         combine = np.prod if kind == "prod" else np.sum
-        total = combine(widened(input), axes, keepdims=True)
+        total: Array = combine(widened(input), axes, keepdims=True)
         if kind == "mean":
             total = total / math.prod(input.shape[axis] for axis in axes)
         return np.asarray(total).astype(input.dtype, copy=False)

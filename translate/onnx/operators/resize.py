@@ -52,17 +52,19 @@ class _Stretch:
             case "asymmetric":
                 return x / self.scale
             case "tf_half_pixel_for_nn":
-                return (x + 0.5) / self.scale
+                return np.asarray((x + 0.5) / self.scale)
             case "align_corners":
                 return np.asarray(x * (self.old - 1) / max(self.new - 1, 1))
             case "tf_crop_and_resize":
                 fractions = x / (self.new - 1) if self.new > 1 else x + 0.5
-                return (start + fractions * (end - start)) * (self.old - 1)
+                return np.asarray((start + fractions * (end - start)) * (self.old - 1))
             case "pytorch_half_pixel" if self.new == 1:
                 return x * 0.0
             case "half_pixel_symmetric":
-                return (self.old - self.new / self.scale) / 2 + (x + 0.5) / self.scale - 0.5
-        return (x + 0.5) / self.scale - 0.5
+                return np.asarray(
+                    (self.old - self.new / self.scale) / 2 + (x + 0.5) / self.scale - 0.5
+                )
+        return np.asarray((x + 0.5) / self.scale - 0.5)
 
 
 def _stretches(
@@ -99,7 +101,7 @@ def _picked(x: Value, axis: int, indices: Array) -> Value:
 def _cubic(distance: Array, a: float) -> Array:
     near = ((a + 2) * distance - (a + 3)) * distance**2 + 1
     far = a * (distance - 1) * (distance - 2) ** 2
-    return np.where(distance <= 1, near, np.where(distance < 2, far, 0.0))
+    return np.asarray(np.where(distance <= 1, near, np.where(distance < 2, far, 0.0)))
 
 
 def _filter(sources: Array, cubic: float | None, width: float) -> tuple[Array, Array]:
