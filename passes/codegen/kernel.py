@@ -20,6 +20,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from optpy.bindings import ir
+from optpy.passes.arithmetic import ceil_div
 from optpy.passes.loops import (
     Buffer,
     Expr,
@@ -198,7 +199,7 @@ class ThreadedKernel(Kernel):
                 yield from loop_nest(shape)
             return
         size, block = shape[axis], max(_TASK_COST // inner, 1)
-        for *outer, part in self.parallel_grid(*shape[:axis], -(-size // block)):
+        for *outer, part in self.parallel_grid(*shape[:axis], ceil_div(size, block)):
             start = part * block
             for step in loop(
                 start, smallest(start + block, size) if size % block else start + block

@@ -10,6 +10,7 @@ from optpy.arrays import shape_of
 from optpy.dialects import graph
 from optpy.dialects.graph.bilinear import filtering
 from optpy.dialects.graph.fused import parse_expression
+from optpy.passes.arithmetic import ceil_div
 from optpy.passes.target import Target
 from optpy.passes.tune.costs import (
     copy_cycles,
@@ -19,7 +20,6 @@ from optpy.passes.tune.costs import (
 from optpy.passes.tune.layout import channels_first, channels_last, rearranged
 from optpy.passes.tune.packing import bias_epilogue, frozen, in_panels, pack, transformed, tunable
 from optpy.passes.tune.targeted import TargetedPass
-from optpy.passes.tune.tile import ceil_div
 
 
 def _planar(entries: Sequence[int], neutral: int) -> tuple[int, ...]:

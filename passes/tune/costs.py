@@ -7,8 +7,9 @@ from itertools import product
 from math import inf, prod
 
 from optpy.dialects.graph.bilinear import can_filter, filtering
+from optpy.passes.arithmetic import ceil_div
 from optpy.passes.target import Target
-from optpy.passes.tune.tile import Split, Tile, ceil_div
+from optpy.passes.tune.tile import Split, Tile
 
 # What current cores have in common. They can load two vectors a cycle, but not steadily.
 FMAS_PER_CYCLE = 2

@@ -12,6 +12,7 @@ import numpy as np
 
 from optpy.dialects.graph.tuned import ConvDepthwise, Depthwise
 from optpy.dialects.graph.windows import window_spans
+from optpy.passes.arithmetic import ceil_div
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import (
     Buffer,
@@ -29,7 +30,7 @@ from optpy.passes.loops import (
 )
 from optpy.passes.tune.conv_kernel import Convolution
 from optpy.passes.tune.epilogue import Epilogue
-from optpy.passes.tune.tile import Split, Sums, Tile, ceil_div
+from optpy.passes.tune.tile import Split, Sums, Tile
 
 SWEPT_TOGETHER = 8  # outputs, enough to hide the latency of their sums
 ENOUGH_TASKS = 8

@@ -10,7 +10,7 @@ from optpy.dialects import graph
 from optpy.dialects.graph.base import Array
 from optpy.dialects.graph.bilinear import Filtering
 from optpy.dialects.graph.fused import Expression, parse_expression
-from optpy.passes.tune.tile import ceil_div
+from optpy.passes.arithmetic import ceil_div
 
 
 def tunable(op: Op) -> bool:

@@ -7,6 +7,7 @@ from math import inf, prod
 import numpy as np
 
 from optpy.dialects.graph import StridedAttention, StridedMatmul, View
+from optpy.passes.arithmetic import ceil_div
 from optpy.passes.codegen.elementwise import emit
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import (
@@ -26,7 +27,7 @@ from optpy.passes.loops import (
 from optpy.passes.loops.maths import exp_of_negative
 from optpy.passes.tune.copying import copy, transposed
 from optpy.passes.tune.epilogue import Epilogue
-from optpy.passes.tune.tile import Split, Sums, Tile, ceil_div, multiply
+from optpy.passes.tune.tile import Split, Sums, Tile, multiply
 
 # A block of rows is at least this high, so that it repays the packing of each panel.
 FEWEST_BLOCK_ROWS = 96

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import prod
 from typing import TypeAlias
 
+from optpy.passes.arithmetic import ceil_div
 from optpy.passes.loops import (
     Buffer,
     Expr,
@@ -23,14 +24,6 @@ LINE_FLOATS = 16
 # The innermost loop is unrolled to about this many FMAs, which hides its own instructions.
 # Twice as many gain 0.5%, which is worth the compile time only in a long loop.
 ROUND_FMAS, LONG_RUN = 24, 256
-
-
-def ceil_div(a: int, b: int) -> int:
-    return -(-a // b)
-
-
-def round_up(a: int, multiple: int) -> int:
-    return ceil_div(a, multiple) * multiple
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from optpy import Value
 from optpy.arrays import shape_of
 from optpy.dialects import graph
+from optpy.passes.arithmetic import ceil_div, round_up
 from optpy.passes.codegen.generic.sweeps import copy as copy_elements, merged, permuted
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import Buffer, as_written, row_major_strides, smallest
@@ -10,7 +11,7 @@ from optpy.passes.target import Target
 from optpy.passes.tune.copying import copy
 from optpy.passes.tune.packing import tunable
 from optpy.passes.tune.targeted import TargetedPass
-from optpy.passes.tune.tile import Split, ceil_div, merged_axes, round_up
+from optpy.passes.tune.tile import Split, merged_axes
 
 # The side of a task's block. Both its source and its target fit the first-level cache.
 BLOCK = 64

@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 
 from optpy.dialects.graph.tuned import WinogradConv
+from optpy.passes.arithmetic import ceil_div, round_up
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import (
     Buffer,
@@ -23,15 +24,7 @@ from optpy.passes.loops import (
 )
 from optpy.passes.tune.combine import combine
 from optpy.passes.tune.epilogue import Epilogue
-from optpy.passes.tune.tile import (
-    LINE_FLOATS,
-    Lookahead,
-    Split,
-    Tile,
-    ceil_div,
-    multiply,
-    round_up,
-)
+from optpy.passes.tune.tile import LINE_FLOATS, Lookahead, Split, Tile, multiply
 
 # Channels transformed together, so that the half-done patch stays in the first-level cache.
 CHANNEL_CHUNK = 64

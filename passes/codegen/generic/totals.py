@@ -8,6 +8,7 @@ import numpy as np
 
 from optpy.bindings import ir
 from optpy.dialects import graph
+from optpy.passes.arithmetic import ceil_div
 from optpy.passes.codegen.elementwise import SCALARS
 from optpy.passes.codegen.kernel import Kernel
 from optpy.passes.loops import (
@@ -103,7 +104,7 @@ def rows_of_totals(
     *outer, width = out.shape
     block = min(width, _BLOCK)
     totals = stack_buffer([block], total.dtype)
-    for *position, piece in k.parallel_nest([*outer, -(-width // block)], terms * block):
+    for *position, piece in k.parallel_nest([*outer, ceil_div(width, block)], terms * block):
         start = piece * block
         stop = smallest(start + block, width) if width % block else start + block
         row = Row(position, start, stop, totals.view([width], offset=-start))
