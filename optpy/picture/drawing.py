@@ -3,11 +3,11 @@
 from itertools import count, pairwise
 
 from optpy.access import Access
+from optpy.generic import hints, text
+from optpy.generic.tree import Block, Node, Steps, Value, run
 from optpy.picture.graph import Box, Cluster, Edge, Graph
 from optpy.picture.labels import Labels, fill_colour, table
-from optpy.script import hints, text
 from optpy.script.declared import accesses
-from optpy.script.tree import Block, Node, Steps, Value, run
 
 _SOURCE_STYLE = 'fillcolor="#f6f8fa", color="#c4ccd4", fontsize=9'
 _ARGUMENT_STYLE = 'fillcolor="#ffffff", penwidth=1.6'

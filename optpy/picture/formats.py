@@ -6,12 +6,12 @@ from typing import Any
 from optpy.bindings import ir
 from optpy.errors import Error
 from optpy.formats import Format, Printing
+from optpy.generic.reading import tree_of
+from optpy.generic.tree import collection_paused
 from optpy.picture.dot import write_dot
 from optpy.picture.drawing import draw
 from optpy.picture.graph import Graph
 from optpy.picture.labels import Labels
-from optpy.script.snapshot import snapshot
-from optpy.script.tree import collection_paused
 
 MOST_ELEMENTS = 16
 
@@ -33,7 +33,7 @@ class Dot(Format, name="dot"):
     def graph(self, op: ir.OpView, printing: Printing) -> Graph:
         limit = MOST_ELEMENTS if printing.elide_elements is None else printing.elide_elements
         with collection_paused():
-            tree = snapshot(op, Printing(debuginfo=True, elide_elements=limit, elide_resources=0))
+            tree = tree_of(op, Printing(debuginfo=True, elide_elements=limit, elide_resources=0))
             labels = Labels(tree.aliases, limit, self.short_names)
             graph = draw(tree.nodes[0], labels, self.control_flow)
         return graph.around(self.layer, self.distance) if self.layer else graph

@@ -7,9 +7,10 @@ import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from optpy.script import literals, text
-from optpy.script.hints import location_names
-from optpy.script.tree import SEGMENTS, Node
+from optpy.generic import text
+from optpy.generic.hints import location_names
+from optpy.generic.tree import SEGMENTS, Node
+from optpy.script import literals
 
 _WIDTH = 56  # in characters
 _LONGEST_OPAQUE = 240

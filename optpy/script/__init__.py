@@ -1,6 +1,6 @@
 """Script: IR in Python's syntax, for people to read. It parses back, and is never executed."""
 
+from optpy.generic.tree import Signature
 from optpy.script.short_forms import Call, Parts, ShortForm
-from optpy.script.tree import Signature
 
 __all__ = ["Call", "Parts", "ShortForm", "Signature"]

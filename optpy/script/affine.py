@@ -3,7 +3,8 @@
 import ast
 import re
 
-from optpy.script import syntax, text
+from optpy.generic import text
+from optpy.script import syntax
 from optpy.script.syntax import Mistake
 
 _MAP = re.compile(r"affine_map<\((.*?)\)(?:\[(.*?)\])? -> \((.*)\)>")

@@ -6,8 +6,10 @@ from optpy.declaring import element_of
 from optpy.define.dialect import Dialect
 from optpy.define.schema import Field, Schema
 from optpy.errors import suggestion
+from optpy.generic import text
+from optpy.generic.tree import Signature
 from optpy.registry import DIALECTS
-from optpy.script import gpu, text  # noqa: F401  (gpu registers its short forms)
+from optpy.script import gpu  # noqa: F401  (gpu registers its short forms)
 from optpy.script.short_forms import (
     Argument,
     Call,
@@ -17,7 +19,6 @@ from optpy.script.short_forms import (
     segment_sizes,
     segments,
 )
-from optpy.script.tree import Signature
 
 _ACCESS_BY_TEXT = {text.quote(access.value): access for access in (Access.OUT, Access.INOUT)}
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, BinaryIO
 from optpy.bindings import ir
 from optpy.context import Context
 from optpy.formats import Format, Printing
+from optpy.generic.reading import tree_of
+from optpy.generic.tree import collection_paused
 from optpy.mlir_formats import MODEL_VERSION
 from optpy.output import Output
 from optpy.script import data
 from optpy.script.printing.script import write_script
 from optpy.script.reading.source import read_source
-from optpy.script.snapshot import snapshot
-from optpy.script.tree import collection_paused
 from optpy.source import Source
 from optpy.store import keys_of
 
@@ -44,7 +44,7 @@ class Script(Format, name="script"):
 def _write(op: ir.OpView, stream: BinaryIO, printing: Printing, keys: list[str]) -> None:
     locations = MODEL_VERSION in op.attributes if printing.debuginfo is None else printing.debuginfo
     with collection_paused():
-        tree = snapshot(op, replace(printing, debuginfo=locations))
+        tree = tree_of(op, replace(printing, debuginfo=locations))
         script, entries = write_script(tree, locations, valid=not printing.generic)
         del tree  # or the collector would look through it once more
     stream.write(script.encode())

@@ -1,8 +1,8 @@
 """What the printer and the reader share about MLIR's `gpu` dialect."""
 
-from optpy.script import text
+from optpy.generic import text
+from optpy.generic.tree import Signature
 from optpy.script.short_forms import Call, Parts, ShortForm
-from optpy.script.tree import Signature
 
 AXES = "xyz"
 # The first arguments of a launch's body, in order.

@@ -6,7 +6,8 @@ import re
 import struct
 from typing import NamedTuple
 
-from optpy.script import syntax, text
+from optpy.generic import text
+from optpy.script import syntax
 from optpy.script.syntax import Mistake
 from optpy.script.types import named_type, type_name
 

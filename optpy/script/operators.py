@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from optpy.script import text
-from optpy.script.tree import Signature
+from optpy.generic import text
+from optpy.generic.tree import Signature
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 MODIFIERS = ("unsigned", "unordered", "ordered")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import ClassVar, TypeAlias
 
 from optpy.access import Access
-from optpy.script import text
-from optpy.script.tree import SEGMENTS, Signature
+from optpy.generic import text
+from optpy.generic.tree import SEGMENTS, Signature
 
 Argument: TypeAlias = int | list[int] | None
 

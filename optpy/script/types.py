@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from optpy.script import syntax, text
+from optpy.generic import text
+from optpy.generic.text import Shaped
+from optpy.script import syntax
 from optpy.script.syntax import Mistake
-from optpy.script.text import Shaped
 
 _NAMED = re.compile(r"(index|[su]?i\d+|[bt]?f\d+(?:E[A-Z0-9]+)?)((?:x[1-9]\d*)*)", re.ASCII)
 _STRIDED = re.compile(r"strided<\[(.*)\](?:, offset: (.*))?>")

@@ -38,7 +38,7 @@ def test_every_sample_round_trips(capsys):
 
 
 def test_the_round_trip_check_notices_a_loss(monkeypatch):
-    monkeypatch.setattr("optpy.script.reading.generic.text.join_dictionary", lambda _: "{}")
+    monkeypatch.setattr("optpy.generic.writing.text.join_dictionary", lambda _: "{}")
     assert "my.flag" in difference(module_of('"my.op"() {my.flag} : () -> ()'), INPUTS / "test")
 
 

@@ -16,12 +16,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from optpy.errors import Error
+from optpy.generic.tree import collection_paused
 from optpy.instruments.dump_directory import DumpDirectory
 from optpy.instruments.dump_index import Index, Record, index_paths
 from optpy.output import Output
 from optpy.pipeline import Instrument, Run
 from optpy.pipeline.snapshot import Snapshot
-from optpy.script.tree import collection_paused
 from optpy.terminal import show_status
 from optpy.translate.report.drawings import drawing
 from optpy.translate.report.history import Change, History

@@ -2,10 +2,11 @@
 
 import re
 
-from optpy.script import literals, syntax, text
+from optpy.generic import text
+from optpy.generic.tree import WHOLE
+from optpy.script import literals, syntax
 from optpy.script.printing.meta import Meta
 from optpy.script.syntax import write_string
-from optpy.script.tree import WHOLE
 from optpy.script.types import write_type
 
 _LONGEST_INLINE = 200

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from optpy.script import affine, gpu, hints, keywords, syntax, text
+from optpy.generic import hints, text
+from optpy.generic.reading import type_list
+from optpy.generic.tree import SEGMENTS, Node, Value
+from optpy.script import affine, gpu, keywords, syntax
 from optpy.script.printing.names import clean
 from optpy.script.printing.writer import INDENT, Writer
-from optpy.script.snapshot import type_list
-from optpy.script.tree import SEGMENTS, Node, Value
 from optpy.script.types import write_type
 
 _BINDING_NAMES = {attribute: name for name, attribute in gpu.BINDINGS.items()}

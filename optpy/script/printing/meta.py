@@ -2,8 +2,8 @@
 
 import re
 
+from optpy.generic.tree import Tree
 from optpy.script.syntax import write_string
-from optpy.script.tree import Tree
 
 _MENTION = re.compile(r"[#!][\w$.-]+")
 

@@ -7,9 +7,9 @@ its one user only if it already comes right before the rest of that user's expre
 from collections import Counter
 from collections.abc import Callable
 
-from optpy.script.hints import location_names
+from optpy.generic.hints import location_names
+from optpy.generic.tree import Block, Node, Steps, Value, run
 from optpy.script.printing.templates import Template
-from optpy.script.tree import Block, Node, Steps, Value, run
 
 _OPS_PER_STATEMENT = 8
 _MOST_OPERANDS = 8  # a longer list reads better as plain names

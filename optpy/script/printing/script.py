@@ -1,9 +1,9 @@
 """Lays out a whole script: the version, the module, its continuations and `meta`."""
 
+from optpy.generic.tree import Node, Tree, run
 from optpy.script.printing.statements import Statements
 from optpy.script.printing.writer import Writer
 from optpy.script.syntax import VERSION
-from optpy.script.tree import Node, Tree, run
 
 MODULE = "builtin.module"
 

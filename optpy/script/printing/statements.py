@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from optpy.generic.tree import Block, Node, Steps, Value
 from optpy.script import gpu, syntax
 from optpy.script.printing import headers
 from optpy.script.printing.plan import is_function
 from optpy.script.printing.templates import call_template
 from optpy.script.printing.writer import Writer
-from optpy.script.tree import Block, Node, Steps, Value
 from optpy.script.types import write_type
 
 _LOOPS = ("scf.for", "scf.parallel", "scf.forall", "affine.for")

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from optpy.access import Access
-from optpy.script import affine, keywords, literals, operators, syntax, text
+from optpy.generic import text
+from optpy.generic.tree import SEGMENTS, Node, Signature
+from optpy.script import affine, keywords, literals, operators, syntax
 from optpy.script.declared import short_form_of
 from optpy.script.printing.attributes import Attributes
 from optpy.script.short_forms import GENERAL, Argument, Call
-from optpy.script.tree import SEGMENTS, Node, Signature
 from optpy.script.types import data_type, write_type
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, repeat
 
+from optpy.generic.hints import location_names
+from optpy.generic.tree import Node, Tree, Value
 from optpy.script.declared import operand_roles
-from optpy.script.hints import location_names
 from optpy.script.printing.attributes import Attributes
 from optpy.script.printing.meta import Meta
 from optpy.script.printing.names import Names
 from optpy.script.printing.plan import Plan
 from optpy.script.printing.templates import Binding, Template, Templates
-from optpy.script.tree import Node, Tree, Value
 from optpy.script.types import write_type
 
 WIDTH = 100

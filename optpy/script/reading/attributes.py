@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Iterable
 
-from optpy.script import literals, syntax, text
+from optpy.generic import text
+from optpy.script import literals, syntax
 from optpy.script.syntax import Mistake
 from optpy.script.types import read_size, read_type
 

@@ -7,12 +7,13 @@ from itertools import count
 
 from optpy.context import Context
 from optpy.errors import suggestion
-from optpy.script import syntax, text
+from optpy.generic import text
+from optpy.generic.tree import Block, Node, Signature, Tree, Value
+from optpy.script import syntax
 from optpy.script.declared import python_dialect_of, short_form_of
 from optpy.script.reading import comments
 from optpy.script.short_forms import GENERAL, ShortForm
 from optpy.script.syntax import Mistake
-from optpy.script.tree import Block, Node, Signature, Tree, Value
 
 Position = tuple[int, int]
 

@@ -4,12 +4,13 @@ import ast
 from collections.abc import Callable, Sequence
 
 from optpy.access import Access
-from optpy.script import keywords, syntax, text
+from optpy.generic import text
+from optpy.generic.tree import Node, Signature, Value
+from optpy.script import keywords, syntax
 from optpy.script.reading.attributes import read_keywords
 from optpy.script.reading.builder import Builder
 from optpy.script.short_forms import GENERAL, Argument, Call, ShortForm
 from optpy.script.syntax import Mistake
-from optpy.script.tree import Node, Signature, Value
 from optpy.script.types import data_type
 
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from optpy.script import text
+from optpy.generic import text
 
 _COMMENT = re.compile(
     r"""(?:[^"'#]++|"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+')*+#\s*((?:\S+: )?loc\(.*)"""

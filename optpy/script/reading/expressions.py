@@ -2,6 +2,7 @@
 
 import ast
 
+from optpy.generic.tree import SEGMENTS, Signature, Value
 from optpy.script import affine, literals, operators, syntax
 from optpy.script.operators import Operator
 from optpy.script.reading.attributes import read_keywords
@@ -9,7 +10,6 @@ from optpy.script.reading.builder import Builder
 from optpy.script.reading.calls import read_call
 from optpy.script.short_forms import segment_sizes
 from optpy.script.syntax import Mistake
-from optpy.script.tree import SEGMENTS, Signature, Value
 from optpy.script.types import read_size, read_type
 
 _SYMBOLS: dict[type, str] = {

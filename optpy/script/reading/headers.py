@@ -4,13 +4,14 @@ import ast
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from optpy.script import affine, gpu, syntax, text
+from optpy.generic import text
+from optpy.generic.tree import SEGMENTS, Signature, Value
+from optpy.script import affine, gpu, syntax
 from optpy.script.reading.attributes import read_dictionary, read_keywords
 from optpy.script.reading.calls import dotted_op
 from optpy.script.reading.expressions import Expressions
 from optpy.script.short_forms import segment_sizes
 from optpy.script.syntax import Mistake
-from optpy.script.tree import SEGMENTS, Signature, Value
 from optpy.script.types import read_type
 
 

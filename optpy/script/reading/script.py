@@ -2,14 +2,14 @@
 
 import ast
 
+from optpy.generic.tree import Block, Signature, run
+from optpy.generic.writing import RESOURCES
 from optpy.script import syntax
 from optpy.script.reading import comments
 from optpy.script.reading.attributes import read_keywords
 from optpy.script.reading.builder import Builder
-from optpy.script.reading.generic import RESOURCES
 from optpy.script.reading.statements import Statements, with_call
 from optpy.script.syntax import VERSION, Mistake
-from optpy.script.tree import Block, Signature, run
 
 
 def read_script(script: ast.Module, builder: Builder) -> None:

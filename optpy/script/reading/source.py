@@ -5,14 +5,14 @@ import ast
 from optpy.bindings import ir
 from optpy.context import Context
 from optpy.errors import Diagnostic, Error, Position
+from optpy.generic.tree import collection_paused
+from optpy.generic.writing import GenericText
 from optpy.mlir_formats import parse_module
 from optpy.nesting import check_nesting
 from optpy.script import data
 from optpy.script.reading.builder import Builder
-from optpy.script.reading.generic import GenericText
 from optpy.script.reading.script import read_script
 from optpy.script.syntax import Mistake
-from optpy.script.tree import collection_paused
 from optpy.source import Source
 from optpy.store import keys_in
 

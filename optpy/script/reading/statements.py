@@ -4,6 +4,7 @@ import ast
 from collections.abc import Callable, Sequence
 from typing import cast
 
+from optpy.generic.tree import Block, Signature, Steps
 from optpy.script import gpu, literals, syntax
 from optpy.script.reading import comments, headers
 from optpy.script.reading.assignments import Assignments, Declared, take_types
@@ -11,7 +12,6 @@ from optpy.script.reading.builder import Builder
 from optpy.script.reading.calls import block_label, read_call
 from optpy.script.reading.expressions import Expressions
 from optpy.script.syntax import Mistake
-from optpy.script.tree import Block, Signature, Steps
 from optpy.script.types import read_type
 
 _ENTRY = "^entry"

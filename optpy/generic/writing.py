@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from optpy.script import text
-from optpy.script.tree import WHOLE, Block, Node, Steps, Tree, run
+from optpy.generic import text
+from optpy.generic.tree import WHOLE, Block, Node, Steps, Tree, run
 
 RESOURCES = "resources"
 

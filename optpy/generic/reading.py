@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from optpy.bindings import ir
 from optpy.formats import Printing
+from optpy.generic import text
+from optpy.generic.tree import WHOLE, Block, Node, Signature, Tree, Value
 from optpy.mlir_formats import Text
-from optpy.script import text
-from optpy.script.tree import WHOLE, Block, Node, Signature, Tree, Value
 
 _OP = re.compile(rf" *+(?:(%\S++) = )?({text.STRING})\(([^)]*+)\)(?:\[([^\]]*+)\])?(.*)")
 _OPENS_REGION = " ({"
@@ -22,7 +22,7 @@ _LOCATION_ALIAS = re.compile(text.STRING + r"|#loc\d*\b")
 _LONGEST_INLINE_LOCATION = 300  # longer ones stay aliases, or nested ones grow exponentially
 
 
-def snapshot(op: ir.OpView, printing: Printing) -> Tree:
+def tree_of(op: ir.OpView, printing: Printing) -> Tree:
     """The op as a tree, elided as `printing` says, and without properties at their default.
 
     Locations take a third of the time. Unless `printing.debuginfo` asks for them, they are all

@@ -2,8 +2,8 @@
 
 import re
 
-from optpy.script import text
-from optpy.script.tree import Signature
+from optpy.generic import text
+from optpy.generic.tree import Signature
 
 # A string in a location is a name, unless a line number follows it.
 _NAME_OR_FILE = re.compile(rf"({text.STRING})(:?)")
