@@ -20,3 +20,4 @@ from optpy.dialects.graph.strided import *
 from optpy.dialects.graph.tuned import *
 from optpy.dialects.graph.unary import *
 from optpy.dialects.graph.windows import *
+from optpy.dialects.graph.winograd import *

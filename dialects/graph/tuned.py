@@ -16,7 +16,6 @@ from optpy import Value, builder, require
 from optpy.arrays import dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.dialects.graph.base import Array, Primitive, Shape, require_lengths, result_type
-from optpy.dialects.graph.bilinear import Filtering, can_filter, filtering
 from optpy.dialects.graph.elementwise import Unary
 from optpy.dialects.graph.functions import error_function
 from optpy.dialects.graph.fused import Expression
@@ -30,13 +29,11 @@ __all__ = [
     "PackedConv",
     "TiledTranspose",
     "Tuned",
-    "WinogradConv",
     "conv_depthwise",
     "depthwise",
     "erf_gelu",
     "packed_conv",
     "tiled_transpose",
-    "winograd_conv",
 ]
 
 MAX_TILE_SIDE = 64
@@ -74,12 +71,12 @@ def require_tile(rows: int, columns: int, lanes: int) -> None:
     require(0 < min(sides) <= max(sides) <= MAX_TILE_SIDE, f"cannot have a tile of {list(sides)}")
 
 
-def _require_panels(panels: int, columns: int, channels: int) -> None:
+def require_panels(panels: int, columns: int, channels: int) -> None:
     fits = (panels - 1) * columns < channels <= panels * columns
     require(fits, f"has {panels} panels of {columns} columns for {channels} channels")
 
 
-def _positions(
+def window_positions(
     sizes: Sequence[int], window: Sequence[int], strides: Sequence[int], dilations: Sequence[int]
 ) -> Shape:
     require_lengths(len(sizes), window=window, strides=strides, dilations=dilations)
@@ -90,13 +87,13 @@ def _positions(
     return tuple((size - span) // stride + 1 for size, span, stride in axes)
 
 
-def _padded_sizes(shape: Shape, low: Sequence[int], high: Sequence[int]) -> list[int]:
+def padded_sizes(shape: Shape, low: Sequence[int], high: Sequence[int]) -> list[int]:
     require_lengths(2, low=low, high=high)
     require(min(*low, *high) >= 0, "has negative padding")
     return [sum(parts) for parts in zip(low, shape[1:3], high, strict=True)]
 
 
-def _windows(
+def window_view(
     input: Array, window: Sequence[int], strides: Sequence[int], dilations: Sequence[int]
 ) -> Array:
     """A view of shape (*batch, *positions, *window, channels)."""
@@ -115,16 +112,16 @@ def _conv_shape(
     fits = len(shape) > rank and shape[-1] == groups * depth
     require(fits, f"has weights for {groups * depth} channels, and an input of {list(shape)}")
     require(channels % groups == 0, f"cannot split {channels} channels into {groups} groups")
-    _require_panels(panels, columns, channels // groups)
+    require_panels(panels, columns, channels // groups)
     batch, spatial = shape[: -1 - rank], shape[-1 - rank : -1]
-    return (*batch, *_positions(spatial, window, strides, dilations), channels)
+    return (*batch, *window_positions(spatial, window, strides, dilations), channels)
 
 
 def _convolve(
     input: Array, weights: Array, channels: int, strides: Sequence[int], dilations: Sequence[int]
 ) -> Array:
     groups, panels, *window, depth, columns = weights.shape
-    patches, taps = _windows(input, window, strides, dilations), math.prod(window)
+    patches, taps = window_view(input, window, strides, dilations), math.prod(window)
     left = patches.reshape(-1, taps, groups, depth).transpose(2, 0, 1, 3)
     right = np.moveaxis(weights, 1, -2).reshape(groups, taps * depth, panels * columns)
     sums = (left.reshape(groups, -1, taps * depth) @ right)[..., : channels // groups]
@@ -190,66 +187,6 @@ class PackedConv(Tuned, name="packed_conv"):
         return finished(sums, self.epilogue, extras)
 
 
-class WinogradConv(Tuned, name="winograd_conv"):
-    """Convolution of (batch, height, width, inputs) in fewer multiplications, a `patch` at a time.
-
-    `weights` is transformed already, to (panels, products down, products across, inputs, columns).
-    An infinity or NaN in the input can spoil the whole of each patch that reads it.
-    """
-
-    weights: Value
-    channels: int
-    window: Sequence[int]
-    strides: Sequence[int]
-    low: Sequence[int]
-    high: Sequence[int]
-    patch: Sequence[int]
-    rows: int
-
-    def filterings(self) -> list[Filtering]:
-        return [
-            filtering(*axis) for axis in zip(self.patch, self.window, self.strides, strict=True)
-        ]
-
-    def _result_shape(self, input: Shape) -> Shape:
-        padded = _padded_sizes(input, self.low, self.high)
-        return (input[0], *_positions(padded, self.window, self.strides, (1, 1)), self.channels)
-
-    def infer(self) -> ir.Type:
-        input = single_precision("input", self.input, 4)
-        panels, *inner, columns = single_precision("weights", self.weights, 5)
-        shape = self._result_shape(input)
-        require_lengths(2, patch=self.patch)
-        possible = all(map(can_filter, self.patch, self.window, self.strides))
-        require(possible, f"has no algorithm for a patch of {list(self.patch)} with this window")
-        wanted = [*(axis.products for axis in self.filterings()), input[-1]]
-        require(inner == wanted, f"needs weights with the inner sizes {wanted}, not {inner}")
-        _require_panels(panels, columns, self.channels)
-        require_tile(self.rows, columns, self.lanes)
-        return finished_type(shape, self.epilogue, self.extras)
-
-    def evaluate(self, input: Array, extras: Sequence[Array], weights: Array) -> Array:
-        batch, height, width, channels = self._result_shape(input.shape)
-        down, across = self.filterings()
-        steps = [size * stride for size, stride in zip(self.patch, self.strides, strict=True)]
-        sides = [(a, b + step - 1) for a, b, step in zip(self.low, self.high, steps, strict=True)]
-        patches = _windows(
-            np.pad(input, [(0, 0), *sides, (0, 0)]), (down.span, across.span), steps, (1, 1)
-        )
-        grid = patches.shape[:3]
-
-        def transform(down: Array, across: Array, values: Array) -> Array:
-            both = np.kron(down, across).astype(np.float32)
-            return np.tensordot(both, values.reshape(both.shape[1], -1, values.shape[-1]), 1)
-
-        spectra = transform(down.input, across.input, patches.transpose(3, 4, 0, 1, 2, 5))
-        filters = np.moveaxis(weights, 0, -2).reshape(len(spectra), input.shape[-1], -1)
-        sums = transform(down.output, across.output, (spectra @ filters)[..., :channels])
-        sums = sums.reshape(*self.patch, *grid, channels).transpose(2, 3, 0, 4, 1, 5)
-        sums = sums.reshape(batch, grid[1] * self.patch[0], -1, channels)[:, :height, :width]
-        return finished(sums, self.epilogue, extras)
-
-
 class Depthwise(Tuned, name="depthwise"):
     """Combines each window of a (batch, height, width, channels) tensor, channel by channel.
 
@@ -270,8 +207,8 @@ class Depthwise(Tuned, name="depthwise"):
         return self._swept_type(single_precision("input", self.input, 4))
 
     def _swept_type(self, input: Shape) -> ir.Type:
-        padded = _padded_sizes(input, self.low, self.high)
-        positions = _positions(padded, self.window, self.strides, self.dilations)
+        padded = padded_sizes(input, self.low, self.high)
+        positions = window_positions(padded, self.window, self.strides, self.dilations)
         if self.taps is not None:
             given, wanted = single_precision("taps", self.taps), (*self.window, input[-1])
             require(given == wanted, f"needs taps of shape {list(wanted)}, not {list(given)}")
@@ -282,7 +219,7 @@ class Depthwise(Tuned, name="depthwise"):
         combine, fill = (np.maximum, -np.inf) if self.kind == "max" else (np.add, 0)
         sides = [(0, 0), *zip(self.low, self.high, strict=True), (0, 0)]
         padded = np.pad(input, sides, constant_values=fill)
-        windows = _windows(padded, self.window, self.strides, self.dilations)
+        windows = window_view(padded, self.window, self.strides, self.dilations)
         total = np.full_like(windows[..., 0, 0, :], fill, order="C")
         for y, x in np.ndindex(*self.window):
             met = windows[..., y, x, :]
@@ -330,6 +267,5 @@ class ConvDepthwise(Depthwise, name="conv_depthwise"):
 erf_gelu = builder(ErfGelu)
 tiled_transpose = builder(TiledTranspose)
 packed_conv = builder(PackedConv)
-winograd_conv = builder(WinogradConv)
 depthwise = builder(Depthwise)
 conv_depthwise = builder(ConvDepthwise)

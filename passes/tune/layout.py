@@ -47,6 +47,25 @@ def channels_first(input: Value) -> Value:
     return graph.transpose(input, _to_first(rank_of(input)))
 
 
+def planar(entries: Sequence[int], neutral: int) -> tuple[int, ...]:
+    """One spatial axis as two, of which the first has size 1."""
+    return (neutral, *entries)[-2:]
+
+
+def image_shape(value: Value) -> tuple[int, ...]:
+    batch, channels, *spatial = shape_of(value)
+    return (batch, *planar(spatial, 1), channels)
+
+
+def as_image(input: Value) -> Value:
+    return graph.as_shape(channels_last(input), image_shape(input))
+
+
+def from_image(image: Value, like: Value) -> Value:
+    batch, channels, *spatial = shape_of(like)
+    return channels_first(graph.as_shape(image, (batch, *spatial, channels)))
+
+
 def _worth_turning(op: graph.Elementwise) -> bool:
     """Whether turning the operands to channels-last saves at least as much as it moves."""
     turned, others = 0, 0

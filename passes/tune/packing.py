@@ -53,7 +53,9 @@ def pack(weights: Value, groups: int, columns: int) -> Value:
 
 
 def transformed(panels: Array, down: Filtering, across: Filtering) -> Array:
-    """Winograd's form of weights of shape (panels, *window, inputs, columns)."""
+    """Winograd's form of weights of shape (panels, *window, inputs, columns). NaN counts as 0."""
+    if (absent := np.isnan(panels)).any():
+        panels = np.where(absent, np.float32(0), panels)
     count, _, _, depth, columns = panels.shape
     result = np.empty((count, down.products, across.products, depth, columns), np.float32)
 

@@ -12,6 +12,7 @@ from optpy.passes.tune import (
     rows,
     strided,
     transposes,
+    winograd,
 )
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "rows",
     "strided",
     "transposes",
+    "winograd",
 ]
 
 STEPS = (
@@ -56,7 +58,8 @@ STEPS = (
 class GraphTune(NamedPipeline, name="graph-tune"):
     """Rewrites f32 convolutions, pools and matrix products into nodes with fast kernels.
 
-    `cpu` names the target, and `skip` lists passes to leave out.
+    `cpu` names the target, and `skip` lists passes to leave out. Skipping `graph-winograd` leaves
+    every convolution direct, so it also skips `graph-space-to-depth`.
     """
 
     cpu: str = "host"
@@ -65,6 +68,7 @@ class GraphTune(NamedPipeline, name="graph-tune"):
     def passes(self) -> Sequence[str]:
         if unknown := [name for name in self.skip if name not in STEPS]:
             raise Error(f"graph-tune has no pass '{unknown[0]}'; it has {', '.join(STEPS)}")
-        steps = ",".join(step for step in STEPS if step not in self.skip)
+        skipped = {*self.skip, *(["graph-space-to-depth"] if "graph-winograd" in self.skip else [])}
+        steps = ",".join(step for step in STEPS if step not in skipped)
         target = [] if self.cpu == "host" else [f"graph-set-target{{cpu={self.cpu}}}"]
         return [*target, f"func.func({steps})"]

@@ -1,19 +1,23 @@
 """The kernel of `winograd_conv`: transform the input, multiply at each point, transform back."""
 
-from functools import partial
+from functools import partial, reduce
 from math import prod
+from operator import add, getitem
 
 import numpy as np
 
-from optpy.dialects.graph.tuned import WinogradConv
+from optpy.dialects.graph import GuardedWinogradConv, WinogradConv
 from optpy.passes.arithmetic import ceil_div, round_up
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import (
     Buffer,
+    Expr,
     Int,
+    accumulate,
     as_written,
     choose,
     constant,
+    fma,
     inside,
     loop,
     loop_nest,
@@ -34,11 +38,11 @@ ENOUGH_BLOCKS = 8
 
 class _Winograd:
     def __init__(
-        self, op: WinogradConv, input: Buffer, extras: list[Buffer], out: Buffer, tile: Tile
-    ):
-        self.op, self.input, self.out, self.tile = op, input, out, tile
+        self, op: WinogradConv, input: Buffer, epilogue: Epilogue, taps: Buffer | None, out: Buffer
+    ) -> None:
+        self.op, self.input, self.epilogue, self.taps, self.out = op, input, epilogue, taps, out
+        self.tile = epilogue.tile
         self.down, self.across = op.filterings()
-        self.epilogue = Epilogue(op.epilogue, extras, op.channels, tile)
         self.grid = (out.shape[0], *map(ceil_div, out.shape[1:3], op.patch))
 
     def transform_input(self, patch: Int, spectrum: Buffer) -> None:
@@ -87,10 +91,46 @@ class _Winograd:
         for y in loop(0, smallest(tall, height - top)):
             for c in loop(0, columns, lanes):
                 row = [half.load((y, j, c), lanes) for j in range(self.across.products)]
-                for x, value in enumerate(combine(self.across.output, row)):
+                sums = combine(self.across.output, row)
+                if self.taps:
+                    total = reduce(add, sums)
+                    spoilt = (total - total).differs(0).reduce("or")
+                    direct = partial(
+                        self._direct_sums, self.taps.at(panel), image, top + y, left, c
+                    )
+                    sums = choose(spoilt, direct, sums)
+                for x, value in enumerate(sums):
                     for _ in when(x <= (width - 1) % wide or left + x < width):
                         where = (image * height + top + y) * width + left + x, panel * columns + c
                         self.epilogue.store(self.out, *where, self.epilogue.apply(value, *where))
+
+    def _direct_sums(self, taps: Buffer, image: Int, y: Int, left: Int, column: Int) -> list[Expr]:
+        """One line of a patch, by the definition. It rarely runs, so it is kept short."""
+        op, lanes, (_, height, width, depth) = self.op, self.tile.lanes, self.input.shape
+        zero = constant(0, np.float32)
+
+        def add_tap(tap: Int, sums: list[Expr]) -> list[Expr]:
+            i, j = unravel(tap, op.window)
+            row = y * op.strides[0] + i - op.low[0]
+            places = [(left + x) * op.strides[1] + j - op.low[1] for x in range(op.patch[1])]
+
+            def add_channel(c: Int, sums: list[Expr]) -> list[Expr]:
+                def with_products() -> list[Expr]:
+                    weight = taps.load((i, j, c, column), lanes)
+                    met = (
+                        choose(
+                            inside(x, width), partial(getitem, self.input, (image, row, x, c)), zero
+                        )
+                        for x in places
+                    )
+                    return [fma(x, weight, total) for x, total in zip(met, sums, strict=True)]
+
+                marker = taps[i, j, c, 0]
+                return choose(marker.equals(marker) & inside(row, height), with_products, sums)
+
+            return accumulate(0, depth, sums, add_channel)
+
+        return accumulate(0, prod(op.window), [zero.broadcast(lanes)] * op.patch[1], add_tap)
 
 
 def _matrices(k: Kernel, points: tuple[int, ...], rows: int, columns: int, own: bool) -> Buffer:
@@ -104,12 +144,26 @@ def _matrices(k: Kernel, points: tuple[int, ...], rows: int, columns: int, own: 
 
 
 @kernel
-@as_written()
 def winograd_conv(
     op: WinogradConv, k: Kernel, input: Buffer, extras: list[Buffer], weights: Buffer, out: Buffer
 ) -> None:
+    guarded_winograd_conv(op, k, input, extras, weights, None, out)
+
+
+@kernel
+@as_written()
+def guarded_winograd_conv(
+    op: GuardedWinogradConv,
+    k: Kernel,
+    input: Buffer,
+    extras: list[Buffer],
+    weights: Buffer,
+    taps: Buffer | None,
+    out: Buffer,
+) -> None:
     panels, down, across, depth, columns = weights.shape
-    winograd = _Winograd(op, input, extras, out, Tile(op.rows, columns, op.lanes))
+    epilogue = Epilogue(op.epilogue, extras, op.channels, Tile(op.rows, columns, op.lanes))
+    winograd = _Winograd(op, input, epilogue, taps, out)
     patches, padded_depth = prod(winograd.grid), round_up(depth, op.lanes)
     tiles = Split(patches, op.rows)
     tile_bytes = 4 * down * across * tiles.size * (padded_depth + columns)

@@ -48,7 +48,7 @@ def test_direct_convolution(cpu, seed, rank):
         outputs = groups * layers.number(1, 40)
         return layers.activation(layers.conv(x, outputs, window, strides, dilations, groups, pads))
 
-    assert "packed_conv" in check_tuned(build, [x], cpu, ["graph-space-to-depth", "graph-winograd"])
+    assert "packed_conv" in check_tuned(build, [x], cpu, ["graph-winograd"])
 
 
 def test_convolution_with_computed_weights():
@@ -78,7 +78,42 @@ def test_winograd(cpu, shape, outputs, window, strides):
     def build(x):
         return layers.activation(layers.conv(x, outputs, window, strides))
 
-    assert "winograd_conv" in check_tuned(build, [layers.array(*shape)], cpu, tolerance=1e-4)
+    x = layers.array(*shape)
+    assert "guarded_winograd_conv" in check_tuned(build, [x], cpu, tolerance=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("cpu", "shape", "window", "strides"),
+    [
+        ("x86-64-v3", (1, 35, 22, 27), (3, 3), (1, 1)),
+        ("znver5", (1, 96, 41, 39), (3, 3), (2, 2)),
+        ("generic", (2, 64, 101), (3,), (1,)),
+        ("x86-64-v3", (1, 3, 75, 62), (7, 7), (2, 2)),  # its window is filled up to 8x8
+    ],
+)
+def test_winograd_spoils_only_the_outputs_that_read_a_nonfinite_input(cpu, shape, window, strides):
+    layers = Layers(shape)
+    x = layers.array(*shape)
+    for special in (np.inf, -np.inf, np.nan):
+        x.flat[layers.numbers(3, 0, x.size - 1)] = special
+    x.flat[0] = np.inf
+
+    def build(x):
+        y = layers.conv(x, 90, window, strides)
+        return graph.relu(graph.add(y, layers.weights(*shape_of(y))))
+
+    assert "guarded_winograd_conv" in check_tuned(build, [x], cpu, tolerance=1e-4)
+
+
+def test_winograd_does_not_overflow_where_the_definition_does_not():
+    layers = Layers(0)
+    x = np.full((1, 32, 20, 20), np.finfo(np.float32).min)
+
+    def build(x):
+        weight = graph.constant(layers.array(32, 32, 3, 3) / 1000)
+        return graph.conv(x, weight, None, (1, 1), (1, 1), (1, 1), (1, 1))
+
+    assert "guarded_winograd_conv" in check_tuned(build, [x], "x86-64-v3", tolerance=1e-4)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

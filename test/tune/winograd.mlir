@@ -1,7 +1,7 @@
 // RUN: opt-py %s --graph-set-target=cpu=haswell --graph-winograd | filecheck %s
 
 // CHECK-LABEL: @large_image
-// CHECK: "graph.winograd_conv"{{.*}}patch = array<i64: 4, 4>
+// CHECK: "graph.guarded_winograd_conv"{{.*}}patch = array<i64: 4, 4>
 func.func @large_image(%x: tensor<1x64x56x56xf32>) -> tensor<1x64x56x56xf32> {
   %w = "graph.constant"() {value = dense<1.0> : tensor<64x64x3x3xf32>} : () -> tensor<64x64x3x3xf32>
   %y = "graph.conv"(%x, %w) {strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, low = array<i64: 1, 1>, high = array<i64: 1, 1>, groups = 1}
@@ -10,7 +10,7 @@ func.func @large_image(%x: tensor<1x64x56x56xf32>) -> tensor<1x64x56x56xf32> {
 }
 
 // CHECK-LABEL: @large_weights_on_a_small_image
-// CHECK: "graph.winograd_conv"{{.*}}patch = array<i64: 2, 2>
+// CHECK: "graph.guarded_winograd_conv"{{.*}}patch = array<i64: 2, 2>
 func.func @large_weights_on_a_small_image(%x: tensor<1x256x6x6xf32>) -> tensor<1x256x6x6xf32> {
   %w = "graph.constant"() {value = dense<1.0> : tensor<256x256x3x3xf32>} : () -> tensor<256x256x3x3xf32>
   %y = "graph.conv"(%x, %w) {strides = array<i64: 1, 1>, dilations = array<i64: 1, 1>, low = array<i64: 1, 1>, high = array<i64: 1, 1>, groups = 1}

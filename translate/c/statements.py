@@ -188,7 +188,8 @@ class Statements:
 
     def _reduction(self, op: ir.OpView, vector: Code) -> Code:
         kind = str(op.attributes["kind"]).partition("<")[2].rstrip(">")
-        suffix = ("i" if "int" in vector.type else "f") if kind in ("add", "mul") else ""
+        is_whole = "int" in vector.type or vector.type == "bool"
+        suffix = ("i" if is_whole else "f") if kind in ("add", "mul", "or") else ""
         total = self._variable(_in_lane(vector, 0), 0, "total")
         combined = PLAIN_OPS[f"arith.{kind}{suffix}"](total, vector).to(total.type)
         self._line(f"{total.text} = {combined.text};", _lanes(op.operands[0]), first=1)
