@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from optpy.bindings import extension, ir
+from optpy.bindings import address_of, c_function, ir
 from optpy.errors import Error
 from optpy.module import Module
 from optpy.passes.codegen.interface import recorded_cpu
@@ -21,13 +21,6 @@ from optpy.runtime.printing import PRINTERS
 # MLIR wraps each function in one that takes an array of pointers to the arguments. Calling it
 # through this type releases the GIL.
 _PACKED = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
-
-_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
-    ("PyCapsule_GetName", ctypes.pythonapi)
-)
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
 
 # LLVM turns instructions into calls of these, and of their f32 forms.
 _MATHS = {*vars(math), "fmax", "fmin", "rint", "round", "roundeven", "sincos"}
@@ -41,6 +34,8 @@ class _StringRef(ctypes.Structure):
 @cache
 def _process() -> ctypes.CDLL:
     """Where the JIT looks for symbols."""
+    if sys.platform == "win32":
+        raise Error("the JIT does not work on Windows", notes=["use --backend=interpreter"])
     if sys.platform == "linux":
         ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)  # converts f16 for CPUs that cannot
     return ctypes.CDLL(None)
@@ -85,9 +80,8 @@ class Engine:
     def compiling(self, name: str) -> Iterator[None]:
         """Generates machine code on another core while the block runs."""
         # Through the C API, since the bindings would hold the GIL.
-        lookup = ctypes.CDLL(extension.__file__).mlirExecutionEngineLookupPacked
-        lookup.argtypes, text = [ctypes.c_void_p, _StringRef], name.encode()
-        engine = _capsule_pointer(self.native._CAPIPtr, _capsule_name(self.native._CAPIPtr))
+        lookup = c_function("mlirExecutionEngineLookupPacked", None, ctypes.c_void_p, _StringRef)
+        engine, text = address_of(self.native), name.encode()
         thread = threading.Thread(target=lookup, args=(engine, _StringRef(text, len(text))))
         thread.start()
         try:

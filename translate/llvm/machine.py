@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from optpy import Context, Error, Module, Printing
-from optpy.bindings import extension, submodule
+from optpy.bindings import c_function, submodule
 from optpy.mlir_formats import Bytecode, parse_module
 from optpy.passes.codegen.jit import execution_engine, external_functions
 from optpy.passes.entry import functions_of
@@ -137,12 +137,12 @@ def _compile_with(bytecode: bytes, options: list[str], log: Path) -> None:
     module = Module(parse_module(bytecode, Context(allow_unregistered_dialects=True)))
     arguments = [text.encode() for text in ("opt-py", *options)]
     array = (ctypes.c_char_p * len(arguments))(*arguments)
-    llvm = ctypes.CDLL(extension.__file__)
-    llvm.LLVMParseCommandLineOptions(len(array), array, b"")
+    parse = c_function("LLVMParseCommandLineOptions", None, ctypes.c_int, *[ctypes.c_void_p] * 2)
+    parse(len(array), array, b"")
     os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), 2)
     # Unbuffered, llvm::errs() makes a system call for every word. SetBuffered also flushes.
-    errs, set_buffered = llvm["_ZN4llvm4errsEv"], llvm["_ZN4llvm11raw_ostream11SetBufferedEv"]
-    errs.restype, set_buffered.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+    errs = c_function("_ZN4llvm4errsEv", ctypes.c_void_p)
+    set_buffered = c_function("_ZN4llvm11raw_ostream11SetBufferedEv", None, ctypes.c_void_p)
     set_buffered(errs())
     engine = _generated(module)
     set_buffered(errs())
