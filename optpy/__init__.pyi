@@ -1,4 +1,5 @@
 # The public names. `__init__.py` reads this list too.
+from .access import Access as Access
 from .bindings import ir as ir
 from .context import Context as Context, verify as verify
 from .define.dialect import Dialect as Dialect

@@ -26,7 +26,7 @@ _REQUIRED = re.compile(
 # Its passes carry settings that their option text does not show, so it cannot be taken apart.
 INDIVISIBLE_PIPELINES = ("sparsifier",)
 
-_stderr_lock = threading.Lock()
+_stderr_lock = threading.RLock()
 
 
 class Table(NamedTuple):
