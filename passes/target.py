@@ -20,7 +20,6 @@ class Target:
     registers: int
     l1: int = 32 * KIB
     l2: int = 512 * KIB
-    l3: int = 16 * KIB * KIB
 
     @property
     def lanes(self) -> int:
@@ -76,14 +75,12 @@ def host_has(feature: str) -> bool:
     return bool(features.get(_NUMPY_NAMES.get(feature, feature.upper())))
 
 
-def _host_caches() -> dict[str, int]:
-    """The data caches that Linux reports. Other systems get the instruction set's usual sizes."""
+def _host_caches() -> dict[int, int]:
+    """The bytes of data cache at each level, as Linux reports them. Elsewhere this is empty."""
     return {
-        f"l{level}": int((entry / "size").read_text().strip().removesuffix("K")) * KIB
+        int((entry / "level").read_text()): int((entry / "size").read_text().strip("K\n")) * KIB
         for entry in Path("/sys/devices/system/cpu/cpu0/cache").glob("index*")
-        if (entry / "size").exists()
-        and (entry / "type").read_text().strip() != "Instruction"
-        and (level := int((entry / "level").read_text())) <= 3
+        if (entry / "size").exists() and (entry / "type").read_text().strip() != "Instruction"
     }
 
 
@@ -93,8 +90,8 @@ def find_target(cpu: str = "host") -> Target:
     if cpu == "host":
         levels = (_AVX512, _AVX2, _SSE4, _SSE2, _NEON, _PORTABLE)
         best = next(level for level in levels if not level.missing_features())
-        sizes = {"l1": best.l1, "l2": best.l2, "l3": best.l3} | _host_caches()
-        return replace(best, l1=sizes["l1"], l2=sizes["l2"], l3=sizes["l3"])
+        sizes = _host_caches()
+        return replace(best, l1=sizes.get(1, best.l1), l2=sizes.get(2, best.l2))
     if cpu not in NAMED_TARGETS:
         raise Error(f"unknown target CPU '{cpu}'; choose from host, {', '.join(NAMED_TARGETS)}")
     return NAMED_TARGETS[cpu]

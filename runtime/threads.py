@@ -45,11 +45,7 @@ def thread_count(wanted: int | None) -> int:
 @cache
 def yield_address() -> int:
     """A C function that lets another thread have the core."""
-    if sys.platform == "win32":
-        function = ctypes.windll.kernel32.SwitchToThread
-    else:
-        function = ctypes.CDLL(None).sched_yield
-    return ctypes.cast(function, ctypes.c_void_p).value or 0
+    return ctypes.cast(ctypes.CDLL(None).sched_yield, ctypes.c_void_p).value or 0
 
 
 def wake(helpers: int, job: Job) -> None:

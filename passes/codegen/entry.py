@@ -44,6 +44,7 @@ Call = tuple[low.Instruction, KernelFunction]
 
 # LLVM optimises this many in about a fifth of a second.
 _FEW_OPS = 5000
+# Loops that only LLVM would vectorise matter from this share of a model's estimated time.
 _LEAST_PLAIN_SHARE = 0.03
 
 

@@ -41,7 +41,7 @@ class Kernels(Pass, name="codegen-kernels", required=True):
         needs_optimizer = self.always_optimize or len(functions) < len(body.operations)
         for function in functions:
             builder = EntryBuilder(function, library)
-            needs_optimizer |= builder.repays_optimizer(target.lanes)
+            needs_optimizer = needs_optimizer or builder.repays_optimizer(target.lanes)
             builder.build()
         if not needs_optimizer:
             op.attributes[SKIP_OPTIMIZER] = ir.UnitAttr.get()

@@ -69,6 +69,14 @@ def _copy_by_loops(copy: ir.OpView) -> None:
         erase(copy)
 
 
+def _not_lowered(op: Op) -> Error:
+    stage = {"graph": "'irgen' and 'codegen'", "low": "'codegen'"}.get(op.dialect.name)
+    advice = f"run {stage} first" if stage else "lower it to upstream dialects first"
+    interpretable = not stage and hasattr(op, "evaluate")
+    notes = ["the interpreter runs its 'evaluate': --backend=interpreter"] if interpretable else []
+    return Error(f"cannot lower '{op.operation.name}' to LLVM: {advice}", at=op, notes=notes)
+
+
 class ToBranches(Pass, name="codegen-to-branches", required=True):
     """Records each signature, and lowers tensors, `linalg`, `affine` and `scf` to `cf`."""
 
@@ -76,11 +84,7 @@ class ToBranches(Pass, name="codegen-to-branches", required=True):
         others = _written_by_others(op)
         for inner in others:
             if isinstance(inner, Op):
-                stage = {"graph": "'irgen' and 'codegen'", "low": "'codegen'"}.get(
-                    inner.dialect.name
-                )
-                advice = f"run {stage} first" if stage else "lower it to upstream dialects first"
-                raise Error(f"cannot lower '{inner.operation.name}' to LLVM: {advice}", at=inner)
+                raise _not_lowered(inner)
             if inner.operation.name == "func.func" and inner.regions[0].blocks:
                 inner.attributes[PLAIN_INTERFACE] = PlainInterface.of(inner).to_attribute()
         if any(not inner.operation.name.startswith("llvm.") for inner in others):
@@ -103,8 +107,8 @@ class ToLlvmDialect(Pass, name="codegen-to-llvm", required=True):
         if _first_leftover(op):  # what LLVM has no instruction for, such as erf
             rest = ["convert-math-to-funcs", "convert-math-to-libm", "arith-expand"]
             _run(op, [*rest, "convert-scf-to-cf", "convert-vector-to-llvm", *convert])
-        if leftover := _first_leftover(op):
-            raise Error(f"cannot lower '{leftover.operation.name}' to LLVM", at=leftover)
+            if leftover := _first_leftover(op):
+                raise Error(f"cannot lower '{leftover.operation.name}' to LLVM", at=leftover)
         # This folds away the memref descriptors, which are most of the ops.
         _run(op, ["canonicalize{region-simplify=disabled}", "cse"])
         return True

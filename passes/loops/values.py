@@ -181,7 +181,7 @@ class Expr:
             return self
         return self._converted("vector.broadcast", self.dtype, lanes)
 
-    def reduce(self, kind: Literal["add", "or", "mul", "maximumf", "minimumf", "maxnumf"]) -> Expr:
+    def reduce(self, kind: Literal["add", "or", "maxnumf"]) -> Expr:
         """Combines the lanes, in any order."""
         flags = (
             {"fastmath": ir.Attribute.parse("#arith.fastmath<reassoc>")} if self.is_float else {}

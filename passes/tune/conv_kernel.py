@@ -8,8 +8,9 @@ from math import prod
 from optpy.dialects.graph.tuned import PackedConv
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import Buffer, Int, as_written, loop, unravel
+from optpy.passes.loops.views import merged_axes
 from optpy.passes.tune.epilogue import Epilogue, Store
-from optpy.passes.tune.tile import Lookahead, Split, Sums, Tile, merged_axes, multiply
+from optpy.passes.tune.tile import Lookahead, Split, Sums, Tile, multiply
 
 # How many tiles one task multiplies by its panel. With fewer, the weights come too slowly.
 FEWEST_TILES, MOST_TILES = 8, 32
@@ -39,8 +40,9 @@ class Convolution:
         first = len(positions) - len(window)
         batch, spatial = input.strides[:first], input.strides[first:-1]
         moves = [*batch, *(step * stride for step, stride in zip(spatial, strides, strict=True))]
-        axes = zip(positions, moves, strict=True) if whole_rows else merged_axes(positions, moves)
-        *self._line_axes, (self.width, self._pitch) = axes
+        unmerged = list(zip(positions, moves, strict=True))
+        axes = unmerged if whole_rows else merged_axes(positions, moves)
+        *self._line_axes, (self.width, self._pitch) = axes or [(1, 1)]
         self.lines = prod(size for size, _ in self._line_axes)
         self.split = Split(self.width, tile.rows)
         self._window = [*window, self.depth]

@@ -3,10 +3,7 @@
 from collections.abc import Callable
 
 from optpy.passes.loops import Buffer, Expr, loop
-
-
-def transposed(matrix: Buffer) -> Buffer:
-    return matrix.view(matrix.shape[::-1], matrix.strides[::-1])
+from optpy.passes.loops.views import transposed
 
 
 def copy(

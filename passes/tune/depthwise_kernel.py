@@ -10,9 +10,10 @@ from math import inf, prod
 
 import numpy as np
 
-from optpy.dialects.graph.tuned import ConvDepthwise, Depthwise
+from optpy.dialects.graph import ConvDepthwise, Depthwise, Max
 from optpy.dialects.graph.windows import window_spans
 from optpy.passes.arithmetic import ceil_div
+from optpy.passes.codegen.elementwise import SCALARS
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import (
     Buffer,
@@ -24,7 +25,6 @@ from optpy.passes.loops import (
     fma,
     inside,
     loop,
-    select,
     smallest,
     when,
 )
@@ -38,10 +38,6 @@ ENOUGH_TASKS = 8
 # Fills a (width, columns) buffer with one panel of a line. It is also told the line's place among
 # those of its band, as (which, how many).
 Produce = Callable[[Buffer, Int, Int, tuple[Int, int]], None]
-
-
-def _larger(best: Expr, x: Expr) -> Expr:
-    return select(x.differs(x), x, select(x > best, x, best))
 
 
 def _windows(
@@ -60,7 +56,7 @@ def _windows(
                 loaded[position] = line(y).load((first * gap + position, 0), op.lanes)
             met = loaded[position]
             if op.kind == "max":
-                totals[i] = _larger(totals[i], met)
+                totals[i] = SCALARS[Max](totals[i], met)
             elif (weight := weights[x]) is None:
                 totals[i] += met
             else:

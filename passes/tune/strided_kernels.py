@@ -25,7 +25,8 @@ from optpy.passes.loops import (
     when,
 )
 from optpy.passes.loops.maths import exp_of_negative
-from optpy.passes.tune.copying import copy, transposed
+from optpy.passes.loops.views import transposed
+from optpy.passes.tune.copying import copy
 from optpy.passes.tune.epilogue import Epilogue
 from optpy.passes.tune.tile import Split, Sums, Tile, multiply
 

@@ -1,6 +1,6 @@
 """The register tile: a few rows of activations times a panel of weights, summed in registers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import prod
 from typing import TypeAlias
@@ -17,6 +17,7 @@ from optpy.passes.loops import (
     row_major_strides,
     when,
 )
+from optpy.passes.loops.views import merged_axes
 
 Sums: TypeAlias = list[list[Expr]]  # by row, then by vector
 
@@ -95,21 +96,10 @@ class Lookahead:
         return Lookahead(panel.view([length], offset=distance + tile * length), length)
 
 
-def merged_axes(shape: Sequence[int], strides: Sequence[int]) -> list[tuple[int, int]]:
-    """The fewest (size, stride) axes that visit the same elements in the same order."""
-    axes: list[tuple[int, int]] = []
-    for size, stride in zip(shape, strides, strict=True):
-        if axes and axes[-1][1] == size * stride:
-            axes[-1] = (axes[-1][0] * size, stride)
-        elif size > 1:
-            axes.append((size, stride))
-    return axes or [(1, 1)]
-
-
 def multiply(rows: Buffer, panel: Buffer, lanes: int, ahead: Lookahead | None = None) -> Sums:
     """`rows @ panel`, for shapes (height, *depth) and (prod(depth), columns), of any strides."""
     height, (depth, columns) = rows.shape[0], panel.shape
-    sizes, strides = zip(*merged_axes(rows.shape[1:], rows.strides[1:]), strict=True)
+    sizes, strides = zip(*merged_axes(rows.shape[1:], rows.strides[1:]) or [(1, 1)], strict=True)
     rows = rows.view([height, *sizes], [rows.strides[0], *strides])
     steps = [panel.strides[0] * step for step in row_major_strides(sizes)]
     panel = panel.view([*sizes, columns], [*steps, 1])

@@ -4,14 +4,15 @@ from optpy import Value
 from optpy.arrays import shape_of
 from optpy.dialects import graph
 from optpy.passes.arithmetic import ceil_div, round_up
-from optpy.passes.codegen.generic.sweeps import copy as copy_elements, merged, permuted
+from optpy.passes.codegen.generic.sweeps import copy as copy_elements
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import Buffer, as_written, row_major_strides, smallest
+from optpy.passes.loops.views import merged, merged_axes, permuted
 from optpy.passes.target import Target
 from optpy.passes.tune.copying import copy
 from optpy.passes.tune.packing import tunable
 from optpy.passes.tune.targeted import TargetedPass
-from optpy.passes.tune.tile import Split, merged_axes
+from optpy.passes.tune.tile import Split
 
 # The side of a task's block. Both its source and its target fit the first-level cache.
 BLOCK = 64
@@ -26,7 +27,8 @@ class TileTransposes(TargetedPass, name="graph-tile-transposes"):
         if not tunable(op):
             return None
         strides = row_major_strides(shape_of(op.input))
-        *outer, (columns, _) = merged_axes(shape_of(op.result), [strides[i] for i in op.perm])
+        axes = merged_axes(shape_of(op.result), [strides[i] for i in op.perm])
+        *outer, (columns, _) = axes or [(1, 1)]
         rows = next((size for size, stride in outer if stride == 1), 0)
         # With more rows than a cache set has ways, a square could evict its own lines.
         lanes = min(target.lanes, 8)

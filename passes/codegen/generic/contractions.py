@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from optpy.dialects import graph
-from optpy.passes.codegen.generic.sweeps import broadcast
 from optpy.passes.codegen.generic.totals import Row, Total, rows_of_totals
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import (
@@ -19,6 +18,7 @@ from optpy.passes.loops import (
     smallest,
     when,
 )
+from optpy.passes.loops.views import broadcast
 
 
 @kernel

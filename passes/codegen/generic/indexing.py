@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from optpy.dialects import graph
-from optpy.passes.codegen.generic.reductions import around
 from optpy.passes.codegen.generic.sweeps import copy
 from optpy.passes.codegen.generic.totals import COMBINE
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import Buffer, Expr, Index, loop, select
+from optpy.passes.loops.views import around
 
 
 def _valid_index(k: Kernel, given: Expr, size: int) -> Iterator[Index]:

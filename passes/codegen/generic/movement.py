@@ -1,9 +1,10 @@
 """The primitives that rearrange elements. Each is a copy between strided views."""
 
 from optpy.dialects import graph, low
-from optpy.passes.codegen.generic.sweeps import copy, part, part_of_axis, permuted
+from optpy.passes.codegen.generic.sweeps import copy
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import Buffer
+from optpy.passes.loops.views import part, part_of_axis, permuted
 
 
 @kernel

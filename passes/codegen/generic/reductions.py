@@ -1,20 +1,12 @@
 """The primitives that combine the elements along axes."""
 
-from math import prod
-
 import numpy as np
 
 from optpy.dialects import graph
-from optpy.passes.codegen.generic.sweeps import merged, permuted
 from optpy.passes.codegen.generic.totals import Total, rows_of_totals
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import Buffer, Expr, Index, Int, accumulate, constant, loop_nest, select
-
-
-def around(buffer: Buffer, axis: int, axes: int = 1) -> Buffer:
-    """The buffer as (what is before, `axes` axes from `axis` on, what is after)."""
-    shape, end = buffer.shape, axis + axes
-    return buffer.view([prod(shape[:axis]), prod(shape[axis:end]), prod(shape[end:])])
+from optpy.passes.loops.views import around, merged, permuted
 
 
 @kernel

@@ -1,49 +1,14 @@
-"""Loops over strided views: broadcasting, merging axes, mapping and copying."""
+"""Loops that visit every element of strided views: mapping and copying."""
 
 from collections.abc import Callable, Sequence
 
 from optpy.passes.codegen.kernel import Kernel
 from optpy.passes.loops import Buffer, Expr
+from optpy.passes.loops.views import broadcast, merged, part_of_axis, permuted
 
 _TILE = 32  # columns of a transposing copy that are read together
 # Lines that lie this many bytes apart share a set of the first cache, which holds only so many.
 _SET_STRIDE, _WAYS = 2048, 8
-
-
-def broadcast(buffer: Buffer, shape: Sequence[int]) -> Buffer:
-    strides = [0 if n == 1 else step for n, step in zip(buffer.shape, buffer.strides, strict=True)]
-    return buffer.view(shape, [0] * (len(shape) - len(strides)) + strides)
-
-
-def permuted(buffer: Buffer, axes: Sequence[int]) -> Buffer:
-    """The given axes, in that order. Any other is fixed at its first element."""
-    return buffer.view([buffer.shape[a] for a in axes], [buffer.strides[a] for a in axes])
-
-
-def part(buffer: Buffer, ranges: Sequence[range]) -> Buffer:
-    axes = list(zip(ranges, buffer.strides, strict=True))
-    start = sum(taken.start * stride for taken, stride in axes)
-    return buffer.view(list(map(len, ranges)), [r.step * stride for r, stride in axes], start)
-
-
-def part_of_axis(buffer: Buffer, axis: int, taken: range) -> Buffer:
-    return part(buffer, [taken if a == axis else range(n) for a, n in enumerate(buffer.shape)])
-
-
-def merged(*buffers: Buffer) -> list[Buffer]:
-    """Views of one shape with as few axes as their strides allow, and so the longest loops."""
-    shape: list[int] = []
-    axes: list[list[int]] = []  # for each axis, every buffer's stride
-    for axis, size in enumerate(buffers[0].shape):
-        strides = [buffer.strides[axis] for buffer in buffers]
-        if size == 1:
-            continue
-        if axes and axes[-1] == [stride * size for stride in strides]:
-            shape[-1], axes[-1] = shape[-1] * size, strides
-        else:
-            shape.append(size)
-            axes.append(strides)
-    return [b.view(shape, [strides[i] for strides in axes]) for i, b in enumerate(buffers)]
 
 
 def map_elements(
