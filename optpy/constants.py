@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from optpy.arrays import Array, dtype_of, shape_of, tensor_type
 from optpy.bindings import ir
+from optpy.constant_store import as_bytes
 from optpy.context import Context, current_context
 from optpy.define.dialect import Dialect
 from optpy.define.parametric import Attribute
 from optpy.errors import require
-from optpy.store import as_bytes
 
 MOST_INLINE_ELEMENTS = 16
 

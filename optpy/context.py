@@ -7,8 +7,8 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from optpy.bindings import ir
+from optpy.constant_store import ConstantStore
 from optpy.errors import Diagnostic, Error
-from optpy.store import ConstantStore
 
 if TYPE_CHECKING:
     from optpy.define.dialect import Dialect

@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from optpy import embedding
+from optpy import constant_embedding as embedding
 from optpy.bindings import ir
+from optpy.constant_store import keys_in, keys_of
 from optpy.context import Context, is_native_dialect, verify
 from optpy.errors import Diagnostic, Error
 from optpy.formats import Format, Printing
-from optpy.nesting import check_nesting
+from optpy.nesting_limit import check_nesting
 from optpy.output import Output
 from optpy.registry import DIALECTS
 from optpy.source import BYTECODE_MAGIC, Source
-from optpy.store import keys_in, keys_of
 
 if TYPE_CHECKING:
     from optpy.module import Module

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from optpy.arrays import Array
 from optpy.bindings import ir
+from optpy.constant_store import keys_in
 from optpy.context import Context
 from optpy.errors import Error
 from optpy.formats import Printing
@@ -14,7 +15,6 @@ from optpy.module import Module, read
 from optpy.plugins import load_plugin
 from optpy.registry import PASSES
 from optpy.source import Source
-from optpy.store import keys_in
 
 # Custom printers may crash on IR that nothing has verified.
 _EXACT = Printing(debuginfo=True, generic=True)

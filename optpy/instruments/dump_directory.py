@@ -11,6 +11,7 @@ from typing import Unpack
 
 import numpy as np
 
+from optpy.constant_store import constant_file, keys_in
 from optpy.errors import Error
 from optpy.formats import Format
 from optpy.instruments import names
@@ -30,7 +31,6 @@ from optpy.module import Module
 from optpy.output import whole_file, writing
 from optpy.pipeline import Execution, Run
 from optpy.pipeline.snapshot import Snapshot
-from optpy.store import constant_file, keys_in
 
 # An index says what to remove on a rerun. It is not trusted to name anything but dumps.
 _DUMP_NAME = re.compile(r"\d{6,}-[\w.+=-]+")

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from optpy.bindings import ir
+from optpy.constant_store import keys_in
 from optpy.errors import Error
 from optpy.module import Module
 from optpy.reducer import blocks, functions, ops
 from optpy.rewriting.editing import walk
-from optpy.store import keys_in
 from optpy.supervisor import Crash, silence, supervised
 
 

@@ -9,10 +9,11 @@ from typing import BinaryIO
 
 import numpy as np
 
+from optpy.constant_store import KEY_DIGITS, ConstantStore, as_bytes
 from optpy.errors import Error, Position
-from optpy.store import KEY_DIGITS, ConstantStore, as_bytes
 
-_ENTRY = re.compile(rb"""["']([0-9a-f]{%d})["']: data\(\s*(["'])""" % KEY_DIGITS)
+_META = re.compile(rb"meta(?<![^\r\n]meta)\s*=")
+_ENTRY = re.compile(rb"""["']([0-9a-f]{%d})["']\s*:\s*data\(\s*(["'])""" % KEY_DIGITS)
 
 
 def write_entries(stream: BinaryIO, store: ConstantStore, keys: list[str]) -> None:
@@ -26,8 +27,8 @@ def cut_entries(script: bytes, store: ConstantStore, file: str) -> bytes:
     """Moves the data into `store`, and leaves `data("")` in its place."""
     pieces: list[bytes] = []
     start = 0
-    position = script.rfind(b"\nmeta = {")
-    while position >= 0 and (entry := _ENTRY.search(script, position)):
+    position = meta.end() if (meta := _META.search(script)) else len(script)
+    while entry := _ENTRY.search(script, position):
         key, position = entry[1].decode(), script.find(entry[2], entry.end())
         pieces.append(script[start : entry.end()])
         try:

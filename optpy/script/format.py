@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, BinaryIO
 
 from optpy.bindings import ir
+from optpy.constant_store import keys_of
 from optpy.context import Context
 from optpy.formats import Format, Printing
 from optpy.generic.reading import tree_of
@@ -16,7 +17,6 @@ from optpy.script import data
 from optpy.script.printing.script import write_script
 from optpy.script.reading.source import read_source
 from optpy.source import Source
-from optpy.store import keys_of
 
 if TYPE_CHECKING:
     from optpy.module import Module

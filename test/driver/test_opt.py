@@ -7,7 +7,7 @@ from opt_command import CALLS, listing, opt, refusal
 from optpy import Error
 from optpy.driver.flags import flags_of
 from optpy.driver.opt_flags import REFUSED, OptFlags
-from optpy.nesting import DEEPEST_NESTING
+from optpy.nesting_limit import DEEPEST_NESTING
 
 
 @pytest.mark.parametrize(

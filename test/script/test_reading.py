@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import optpy
+from optpy.constant_store import constant_file
 from optpy.constants import to_array
 from optpy.formats import Printing, find_format
-from optpy.store import constant_file
 
 INPUTS = Path(__file__).parent / "Inputs"
 SAMPLE = INPUTS / "version_1.script"
@@ -77,6 +77,8 @@ def test_damaged_data_is_refused(damage):
     "save",
     [
         lambda text: text.replace(b"\n", b"\r\n"),
+        lambda text: text.replace(b"\n", b"\r"),
+        lambda text: text.replace(b"meta = {", b"meta={").replace(b": data(", b":data("),
         lambda text: codecs.BOM_UTF8 + text,
         lambda text: text.rstrip(),
         lambda text: text.replace(b"    ", b"\t"),
@@ -118,6 +120,22 @@ def test_what_people_leave_out_is_inferred():
     assert "arith.sitofp %c3_i32 : i32 to f32" in text
 
 
+@pytest.mark.parametrize(
+    ("script", "ending"),
+    [
+        ("def f(): pass", "return"),
+        ("def f(x: f32) -> None:\n y = x + x", "return"),
+        ("def f(p: i1):\n if p: pass", "return"),
+        ("def f():\n cf.br(successors=[b])\n with block() as b: pass", "return"),
+        ("def f(): llvm.unreachable()", "llvm.unreachable"),
+        ('@llvm.func(function_type=mlir("!llvm.func<void ()>"))\ndef f(): pass', "llvm.return"),
+        ("with launch(gridDim=(1, 1, 1), blockDim=(1, 1, 1)): pass", "gpu.terminator"),
+    ],
+)
+def test_a_body_that_gives_nothing_need_not_say_that_it_ends(script, ending):
+    assert str(optpy.parse(script, "script")).endswith(f" {ending}\n  }}\n}}\n")
+
+
 def test_an_error_has_a_line_and_a_caret():
     assert str(error_of(FUNCTION.format("größe = x + n * 2"))) == (
         "<string>:2:13: error: '+' needs operands of one type, but they are f32 and index\n"
@@ -142,6 +160,17 @@ def test_an_error_has_a_line_and_a_caret():
         ("import os", "import", "no meaning"),
         ("y: f32", "y", "the next statement does not give it"),
         ("for i, j in range(n): pass", "i, j", "this loop has 1 variable"),
+        (
+            "for i, s in carry(range(n), x): pass",
+            "pass",
+            "carries 1 value(s), but its body yields 0",
+        ),
+        ("for i in range(n): return", "return", "cannot leave a loop"),
+        ("for i in range(n, step=2): pass", "for", "'scf.for' has no property 'step'"),
+        ("for i in forall(range(n, step=2)): pass", "step", "takes no keywords"),
+        ("B = alloc(Buffer(f32[4]), aligment=64)", "alloc", "has no property 'aligment'"),
+        ("y = flags(n / n, 'nsw')", "n / n", "'arith.divsi' has no property 'overflowFlags'"),
+        ("y: i1 = 2", "2", "expected True or False"),
         ("cf.br(successors=[nowhere])", "nowhere", "no block 'nowhere'"),
         ("y = graph.transpose(x, prem=[0])", "graph", "did you mean 'perm'"),
         ("y = graph.rlu(x)", "graph", "did you mean 'graph.relu'"),
@@ -172,10 +201,11 @@ def test_errors_point_at_their_cause(statement, culprit, message):
         ('meta = {\n"#a": "1",\n"#b": "affine_map<",\n}', 3, "expected"),
         ("if True:\n continued(1)\nwith continuation(1):\n continued(1)", 4, "'continued' cannot"),
         ("pass\nwith continuation(1):\n pass", 2, "nothing continues here"),
+        ("def f(x: f32) -> f32:\n y = x + x", 2, "must end in `return VALUE`"),
         ("pass\n\0", 2, "null byte"),
     ],
 )
-def test_errors_outside_functions(script, line, message):
+def test_errors_in_whole_scripts(script, line, message):
     error = error_of(script)
     assert message in error.message
     assert error.diagnostics[0].position.line == line

@@ -12,13 +12,13 @@ import numpy as np
 import xxhash
 
 from optpy.bindings import ir
+from optpy.constant_store import as_bytes
 from optpy.constants import to_array
 from optpy.errors import Error
 from optpy.module import Module
 from optpy.output import Output
 from optpy.passes.codegen.interface import Port
 from optpy.passes.entry import find_entry
-from optpy.store import as_bytes
 from optpy.translate.c.text import Names, comment, function, identifier, listed, stored_type, string
 
 WEIGHTS_SUFFIX = ".weights"

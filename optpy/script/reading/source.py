@@ -3,22 +3,24 @@
 import ast
 
 from optpy.bindings import ir
+from optpy.constant_store import keys_in
 from optpy.context import Context
 from optpy.errors import Diagnostic, Error, Position
-from optpy.generic.tree import collection_paused
+from optpy.generic.tree import Node, collection_paused
 from optpy.generic.writing import GenericText
 from optpy.mlir_formats import parse_module
-from optpy.nesting import check_nesting
+from optpy.nesting_limit import check_nesting
 from optpy.script import data
 from optpy.script.reading.builder import Builder
+from optpy.script.reading.properties import dropped_property
 from optpy.script.reading.script import read_script
 from optpy.script.syntax import Mistake
 from optpy.source import Source
-from optpy.store import keys_in
 
 
 def read_source(source: Source, context: Context) -> ir.Operation:
-    source.data = data.cut_entries(source.utf8(), context.constants, source.name)
+    script_alone = data.cut_entries(source.utf8(), context.constants, source.name)
+    source.data = script_alone.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     script = _decode(source)
     builder = Builder(script, source.name, context)
     with collection_paused():
@@ -29,9 +31,14 @@ def read_source(source: Source, context: Context) -> ir.Operation:
         generic = GenericText(builder.tree, locations=True).encode()
     _find_constants(keys_in(generic), source, context)
     try:
-        return _parse_generic(generic, context)
+        parsed = _parse_generic(generic, context)
     except Error as error:
         raise _in_script(error, builder, source, context) from None
+    if dropped := dropped_property([n for n in builder.positions if isinstance(n, Node)], parsed):
+        node, key = dropped
+        message = f"'{node.signature.name}' has no property '{key}'"
+        raise Error(message, at=source.position(*builder.positions[node]))
+    return parsed
 
 
 def _find_constants(keys: list[str], source: Source, context: Context) -> None:
@@ -55,7 +62,7 @@ def _decode(source: Source) -> str:
         raise Error("this is not UTF-8 text: save the file as UTF-8", at=place) from None
     if "\0" in script:
         raise Error("a script cannot hold a null byte", at=_position(source, source.data.index(0)))
-    return script.replace("\r\n", "\n").replace("\r", "\n")
+    return script
 
 
 def _position(source: Source, offset: int) -> Position:

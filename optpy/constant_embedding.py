@@ -12,8 +12,8 @@ from typing import BinaryIO
 import numpy as np
 
 from optpy.bindings import ir
+from optpy.constant_store import ConstantStore, as_bytes, content_key
 from optpy.errors import Error
-from optpy.store import ConstantStore, as_bytes, content_key
 
 TABLE = "optpy.constants"
 _ALIGNMENT = 8  # bytecode that asks for more cannot be parsed from memory
