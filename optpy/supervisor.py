@@ -21,14 +21,16 @@ from typing import Any, NoReturn, TypeVar
 
 T = TypeVar("T")
 
-# Where the two records start on the board, and the room that each has.
-_ACTIVITY, _WILL, _ROOM = 0, 1 << 18, 1 << 18
+# The room that each record has on the board, and where each starts.
+_ROOM = 1 << 18
+_ACTIVITY, _WILL, _ERRANDS, _BOARD_SIZE = range(0, 4 * _ROOM, _ROOM)
 _PR_SET_PDEATHSIG = 1
 # In the name of a thread that holds no lock while it sleeps, and that a child does not count on.
 FORK_SAFE = "optpy-helper"
 
 _board: mmap.mmap | None = None
 _will: dict[str, str | None] = {}
+_errands: list[bytes] = []
 
 
 class Crash(Exception):
@@ -82,7 +84,10 @@ def silence() -> None:
 
 @contextmanager
 def if_killed(temporary: Path, keep_as: Path | None = None) -> Iterator[None]:
-    """Should this process die in the block, its supervisor renames the file, or else removes it."""
+    """Should this process die in the block, its supervisor removes the file or folder.
+
+    After a crash, but not after an interruption, it renames it to `keep_as` instead.
+    """
     key = os.path.abspath(temporary)
     _will[key] = os.path.abspath(keep_as) if keep_as else None
     _post(_WILL, _will)
@@ -93,6 +98,21 @@ def if_killed(temporary: Path, keep_as: Path | None = None) -> Iterator[None]:
         _post(_WILL, _will)
 
 
+@contextmanager
+def after_death(errand: Callable[[], object]) -> Iterator[None]:
+    """Should this process die in the block, its supervisor calls `errand` in another child.
+
+    The errand must pickle. It still finds the files of `if_killed`.
+    """
+    _errands.append(pickled := pickle.dumps(errand))
+    _post(_ERRANDS, _errands)
+    try:
+        yield
+    finally:
+        _errands.remove(pickled)
+        _post(_ERRANDS, _errands)
+
+
 def _post(start: int, record: Any) -> None:
     if _board is not None:
         data = marshal.dumps(record)
@@ -100,7 +120,7 @@ def _post(start: int, record: Any) -> None:
 
 
 def _fork(call: Callable[[], Any], timeout: float | None) -> bytes:
-    board = _cleared(mmap.mmap(-1, 2 * _ROOM))
+    board = _cleared(mmap.mmap(-1, _BOARD_SIZE))
     read_end, write_end = os.pipe()
     if (child := os.fork()) == 0:
         os.close(read_end)
@@ -136,7 +156,7 @@ def _spawn(call: Callable[[], Any], timeout: float | None) -> bytes:
         del setting["authkey"]
         (folder / "call").write_bytes(pickle.dumps(setting) + pickle.dumps(call))
         (folder / "outcome").touch()
-        (folder / "board").write_bytes(bytes(2 * _ROOM))
+        (folder / "board").write_bytes(bytes(_BOARD_SIZE))
         with _cleared(_map(folder / "board")) as board:
             status = None
             try:
@@ -166,6 +186,7 @@ def _serve(call: Callable[[], Any], board: mmap.mmap, reply_to: int | Path) -> N
     global _board
     _board = board
     _will.clear()
+    _errands.clear()
     atexit._clear()
     status = 1
     try:
@@ -225,12 +246,27 @@ def _outcome(reply: bytes, board: mmap.mmap, status: int | None, timeout: float 
 
 
 def _execute_will(board: mmap.mmap, crashed: bool) -> None:
-    for temporary, keep_as in marshal.loads(board[_WILL:]).items():
-        with suppress(OSError):
-            if keep_as and crashed:
-                os.replace(temporary, keep_as)
-            else:
-                os.remove(temporary)
+    try:
+        for errand in marshal.loads(board[_ERRANDS:]):
+            try:
+                supervised(_call_pickled, errand)
+            except Exception as error:  # the death itself is still to be reported
+                print(error, file=sys.stderr)
+    finally:
+        for temporary, keep_as in marshal.loads(board[_WILL:_ERRANDS]).items():
+            with suppress(OSError):
+                if keep_as and crashed:
+                    os.replace(temporary, keep_as)
+                elif os.path.isdir(temporary):
+                    from shutil import rmtree
+
+                    rmtree(temporary)
+                else:
+                    os.remove(temporary)
+
+
+def _call_pickled(errand: bytes) -> None:
+    pickle.loads(errand)()
 
 
 def _map(path: Path) -> mmap.mmap:
@@ -239,6 +275,7 @@ def _map(path: Path) -> mmap.mmap:
 
 
 def _cleared(board: mmap.mmap) -> mmap.mmap:
-    for start, blank in ((_ACTIVITY, marshal.dumps(("", ""))), (_WILL, marshal.dumps({}))):
+    for start, record in ((_ACTIVITY, ("", "")), (_WILL, dict[str, str]()), (_ERRANDS, ())):
+        blank = marshal.dumps(record)
         board[start : start + len(blank)] = blank
     return board

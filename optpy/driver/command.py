@@ -19,8 +19,7 @@ def run_command(work: str, arguments: Sequence[str] | None = None) -> NoReturn:
 
     It is given by name so that only the child pays for importing MLIR.
     """
-    # Leaving by an exception lets the supervisor stop the child and remove its unfinished files.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, _leave)
     try:
         status = supervised(_call, work, list(sys.argv[1:] if arguments is None else arguments))
     except Crash as crash:
@@ -50,6 +49,12 @@ def status_of(work: Callable[[list[str]], int | None], arguments: list[str]) -> 
     except MemoryError:
         print_diagnostic(Error("out of memory"))
     return 1
+
+
+def _leave(number: int, frame: object) -> NoReturn:
+    """Leaving by an exception lets the supervisor stop the child and tidy up after it."""
+    signal.signal(number, signal.SIG_IGN)  # `timeout` sends its signal twice
+    sys.exit(128 + number)
 
 
 def _call(work: str, arguments: list[str]) -> int:

@@ -1,5 +1,8 @@
 """What needs a real process: crashes, signals, pipes and terminals."""
 
+import base64
+import gzip
+import json
 import os
 import pty
 import re
@@ -81,6 +84,41 @@ def test_a_signal_stops_native_code_and_leaves_no_child(number, tmp_path):
         raise
     if number != signal.SIGKILL:
         assert (process.returncode, listing(tmp_path)) == (128 + number, ["in.mlir"])
+
+
+def assert_a_page_of_the_unfinished_pass(folder):
+    assert [path.name for path in folder.iterdir()] == ["run.html"]
+    packed = max(re.findall(r"H4sI[\w+/=]+", (folder / "run.html").read_text()), key=len)
+    data = json.loads(gzip.decompress(base64.b64decode(packed)))
+    steps = [(execution["name"], execution["status"]) for execution in data["executions"]]
+    assert steps == [("cse", "done"), ("misbehave", "running")] and len(data["points"]) == 2
+
+
+@pytest.mark.parametrize("environment", [os.environ, SPAWNING], ids=["forked", "spawned"])
+def test_a_crash_leaves_a_report(environment, tmp_path):
+    flags = ["--cse", "--misbehave=how=segfault", "--report=run.html"]
+    outcome = opt_process(*flags, cwd=tmp_path, env=environment | {"TMPDIR": str(tmp_path)})
+    assert outcome.status == 1 and outcome.err.startswith("error: pass 'misbehave'")
+    assert_a_page_of_the_unfinished_pass(tmp_path)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_hang_that_is_stopped_leaves_a_report(number, tmp_path):
+    with subprocess.Popen(
+        [*COMMAND, "--cse", "--misbehave=how=hang", "--report=run.html"],
+        cwd=tmp_path,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        process_group=0,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        process.stdin.write(CALLS.encode())
+        process.stdin.close()
+        process.stderr.readline()
+        os.killpg(process.pid, number)
+    assert process.returncode == 128 + number
+    assert_a_page_of_the_unfinished_pass(tmp_path)
 
 
 def test_a_closed_pipe_is_quiet():

@@ -9,6 +9,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -22,6 +23,7 @@ from optpy.instruments.dump_index import Index, Record, index_paths
 from optpy.output import Output
 from optpy.pipeline import Instrument, Run
 from optpy.pipeline.snapshot import Snapshot
+from optpy.supervisor import after_death, if_killed
 from optpy.terminal import show_status
 from optpy.translate.report.drawings import drawing
 from optpy.translate.report.history import Change, History
@@ -41,11 +43,19 @@ def write_report(
 
 @contextmanager
 def reporting(path: str | os.PathLike[str]) -> Iterator[Instrument]:
-    """Gives an instrument, and writes the page of what it saw when the block ends, or fails."""
+    """Gives an instrument, and writes the page of what it saw when the block ends, or fails.
+
+    Under the supervisor, the page is also written if the process crashes or is stopped.
+    """
     failure: Exception | None = None
-    with Output.open(path) as output, TemporaryDirectory(prefix="opt-py-report-") as folder:
+    with (
+        Output.open(path) as output,
+        TemporaryDirectory(prefix="opt-py-report-") as folder,
+        if_killed(Path(folder)),
+    ):
         try:
-            yield (dumps := _DumpsWithoutData(folder))
+            with after_death(partial(_write_what_is_left, folder, path)):
+                yield (dumps := _DumpsWithoutData(folder))
         except (Error, OSError) as error:
             failure = error
         if failure and not index_paths(folder):
@@ -54,6 +64,11 @@ def reporting(path: str | os.PathLike[str]) -> Iterator[Instrument]:
         output.stream.write(page(dumps.index if index_paths(folder) else empty).encode())
     if failure:
         raise failure
+
+
+def _write_what_is_left(folder: str, path: str | os.PathLike[str]) -> None:
+    if indexes := index_paths(folder):
+        write_report(max(indexes, key=os.path.getmtime), path)
 
 
 class _DumpsWithoutData(DumpDirectory):
