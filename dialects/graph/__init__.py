@@ -9,6 +9,7 @@ from optpy.dialects.graph.base import *
 from optpy.dialects.graph.binary import *
 from optpy.dialects.graph.contractions import *
 from optpy.dialects.graph.elementwise import *
+from optpy.dialects.graph.expressions import *
 from optpy.dialects.graph.fused import *
 from optpy.dialects.graph.helpers import *
 from optpy.dialects.graph.indexing import *

@@ -17,8 +17,8 @@ from optpy.arrays import dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.dialects.graph.base import Array, Primitive, Shape, require_lengths, result_type
 from optpy.dialects.graph.elementwise import Unary
+from optpy.dialects.graph.expressions import Expression
 from optpy.dialects.graph.functions import error_function
-from optpy.dialects.graph.fused import Expression
 from optpy.dialects.graph.movement import Transpose
 from optpy.dialects.graph.windows import window_spans
 

@@ -6,7 +6,7 @@ from optpy import Pass, Value, before, erase, replace, walk
 from optpy.arrays import dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.dialects import graph
-from optpy.dialects.graph.fused import Step, can_be_step
+from optpy.dialects.graph.expressions import Step, can_be_step
 from optpy.locations import fuse
 from optpy.passes.codegen.elementwise import SCALARS
 

@@ -5,7 +5,7 @@ from math import prod
 from optpy import Value
 from optpy.arrays import shape_of
 from optpy.dialects import graph
-from optpy.dialects.graph.fused import parse_expression
+from optpy.dialects.graph.expressions import parse_expression
 from optpy.passes.target import Target
 from optpy.passes.tune.costs import plan_direct
 from optpy.passes.tune.layout import (

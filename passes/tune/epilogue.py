@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from optpy.dialects import graph
-from optpy.dialects.graph.fused import Apply, Expression
+from optpy.dialects.graph.expressions import Apply, Expression
 from optpy.passes.codegen.elementwise import emit
 from optpy.passes.loops import Buffer, Expr, Int, loop, smallest, stack_buffer, when
 from optpy.passes.tune.tile import Split, Sums, Tile

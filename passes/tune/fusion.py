@@ -8,7 +8,7 @@ import numpy as np
 from optpy import RewritePass, Rule, Value, has_one_use, producer, rule
 from optpy.arrays import shape_of
 from optpy.dialects import graph
-from optpy.dialects.graph.fused import Apply, Expression, Input, Number, Step, can_be_step
+from optpy.dialects.graph.expressions import Apply, Expression, Input, Number, Step, can_be_step
 from optpy.passes.target import Target
 from optpy.passes.tune.costs import plan_direct
 from optpy.passes.tune.packing import frozen, in_panels, tunable

@@ -9,7 +9,7 @@ from optpy.arrays import dtype_of, shape_of
 from optpy.dialects import graph
 from optpy.dialects.graph.base import Array
 from optpy.dialects.graph.bilinear import Filtering
-from optpy.dialects.graph.fused import Expression, parse_expression
+from optpy.dialects.graph.expressions import Expression, parse_expression
 from optpy.passes.arithmetic import ceil_div
 
 

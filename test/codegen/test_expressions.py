@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 import optpy
-from optpy.dialects.graph.fused import Number, parse_expression
+from optpy.dialects.graph.expressions import Number, parse_expression
 
 WORDS = ["add(", "relu(", "cast:f16(", "cast(", "x0", "t0", "1", "300:i8", *"=;,):é"]
 

@@ -11,7 +11,7 @@ import numpy as np
 from optpy.arrays import dtype_of, element_type, shape_of
 from optpy.dialects import graph
 from optpy.dialects.graph import constant_like
-from optpy.dialects.graph.fused import parse_expression
+from optpy.dialects.graph.expressions import parse_expression
 
 RECIPES = []
 UNTUNED_MODULES = (

@@ -8,7 +8,7 @@ import optpy
 from optpy.arrays import shape_of
 from optpy.dialects import graph
 from optpy.dialects.graph.bilinear import can_filter, filtering
-from optpy.dialects.graph.fused import parse_expression
+from optpy.dialects.graph.expressions import parse_expression
 from optpy.passes.tune.pipeline import STEPS
 
 SEEDS = range(6)

@@ -11,7 +11,7 @@ from optpy import Rule, Value, rule
 from optpy.arrays import dtype_of, shape_of
 from optpy.dialects import graph
 from optpy.dialects.graph import constant_like
-from optpy.dialects.graph.fused import Apply
+from optpy.dialects.graph.expressions import Apply
 from optpy.passes.lower import LOWERINGS
 from optpy.passes.optimize.folding import fold_empty
 from optpy.passes.optimize.matching import is_float
