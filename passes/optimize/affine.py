@@ -28,10 +28,10 @@ class Affine:
         return bool((self.scale != 1).any())
 
     def fits(self, dtype: np.dtype[Any]) -> bool:
-        """Whether no number is NaN or too large for `dtype`, and no scale too small."""
+        """Whether each scale is 0 or normal in `dtype`, and no shift could undo an overflow."""
         limits, sizes = np.finfo(dtype), np.abs(self.scale)
-        tiny = (sizes > 0) & (sizes < float(limits.tiny))
-        return bool(np.maximum(sizes, np.abs(self.shift)).max() <= limits.max and not tiny.any())
+        normal = (sizes == 0) | ((sizes >= limits.tiny) & (sizes <= limits.max))
+        return bool(normal.all() and np.abs(self.shift).max() <= limits.max * limits.eps)
 
 
 def _per_channel(value: Value, rank: int, axis: int) -> Array | None:

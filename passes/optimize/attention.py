@@ -12,6 +12,17 @@ from optpy.passes.optimize.terms import DEEPEST, scaling_of, unscaled
 
 # An op between the first matmul and the softmax, and its operand that holds the scores.
 Step = tuple[Any, Value]
+# A scale that is further from 1 stays where it is, as it may be what keeps a value in range.
+_MOST_SCALING = 2**14
+
+
+def _is_moderate(factor: float) -> bool:
+    return 1 / _MOST_SCALING <= abs(factor) <= _MOST_SCALING
+
+
+def _moderately_unscaled(value: Value) -> tuple[Value, float]:
+    x, factor = unscaled(value)
+    return (x, factor) if _is_moderate(factor) else (value, 1.0)
 
 
 def _score_operands(op: Any) -> list[Value]:
@@ -27,7 +38,8 @@ def _score_operands(op: Any) -> list[Value]:
             pairs = ((op.on_true, op.on_false), (op.on_false, op.on_true))
             candidates = [scores for scores, fill in pairs if splat_of(fill) is not None]
         case _:
-            candidates = [op.lhs] if (scaling_of(op) or 0) > 0 else []
+            factor = scaling_of(op) or 0
+            candidates = [op.lhs] if factor > 0 and _is_moderate(factor) else []
     return [operand for operand in candidates if operand.type == op.result.type]
 
 
@@ -109,11 +121,12 @@ def recognize_attention(op: graph.MatMul) -> Value | None:
         return None
     product, steps = found
     scale, mask, visible = _replay(product, steps)
-    query, query_scale = unscaled(product.lhs)
-    columns, columns_scale = unscaled(product.rhs)
+    query, query_scale = _moderately_unscaled(product.lhs)
+    columns, columns_scale = _moderately_unscaled(product.rhs)
     last = rank_of(columns) - 1
     with columns.owner.location if producer(columns, graph.Transpose) else product.location:
-        key, key_scale = unscaled(transposed(columns, [*range(last - 1), last, last - 1]))
+        rows = transposed(columns, [*range(last - 1), last, last - 1])
+    key, key_scale = _moderately_unscaled(rows)
     scale *= query_scale * columns_scale * key_scale
     return graph.attention(query, key, op.rhs, mask, scale, visible, zero_nan=guarded)
 

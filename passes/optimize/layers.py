@@ -145,7 +145,8 @@ def recognize_expanded_layer_norm(op: graph.Add) -> Value | None:
                 centred, mean, epsilon = found
                 centre = _other(producer(shift.rhs, graph.Mul), factor)
                 if _other(product, factor) == mean.input and centre == centred.owner.rhs:
-                    return graph.add(graph.mul(_standardized(mean, epsilon), gain), shift.lhs)
+                    result = graph.add(graph.mul(_standardized(mean, epsilon), gain), shift.lhs)
+                    return graph.broadcast_to(result, shape_of(op.result))
     return None
 
 

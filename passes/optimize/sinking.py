@@ -192,17 +192,15 @@ def reshape_past_elementwise(op: graph.Elementwise) -> Value | None:
     return _reshaped_by(mover, rebuilt_on(op, operands), shape_of(op.results[0]))
 
 
-def _is_alike(op: object, mover: graph.Reshape) -> bool:
-    return isinstance(op, graph.Reshape) and (shape_of(op.input), op.shape) == (
-        shape_of(mover.input),
-        mover.shape,
-    )
+def _is_alike(op: Any, mover: graph.Reshape) -> bool:
+    is_same_shape = isinstance(op, graph.Reshape) and op.shape == mover.shape
+    return is_same_shape and shape_of(op.input) == shape_of(mover.input)
 
 
 def _keeps_rows(op: graph.Reshape) -> bool:
     """Whether it only regroups the rows of a matrix or a stack of them."""
     old, new = shape_of(op.input), op.shape
-    return min(len(old), len(new)) >= 2 and old[-1] == new[-1]
+    return min(len(old), len(new)) >= 2 and old[-1] == new[-1] != 0
 
 
 @rule(fuse_locations=False)

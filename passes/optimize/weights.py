@@ -1,7 +1,7 @@
 """Folds batch norm and constant arithmetic into the weights of the layer next to it.
 
 A whole chain is folded at once, so the weights are copied once. They must have no other user, as
-they would otherwise be kept twice, and must stay finite.
+they would otherwise be kept twice, and must stay within the range of their type.
 """
 
 from collections.abc import Callable
@@ -14,23 +14,37 @@ from optpy.arrays import Array, dtype_of, shape_of
 from optpy.dialects import graph
 from optpy.locations import fuse
 from optpy.passes.optimize.affine import Affine, affine_chain, as_affine
-from optpy.passes.optimize.matching import compact, own_weights, rank_of
+from optpy.passes.optimize.matching import compact, own_weights, rank_of, with_rank
 
 # For a vector with an entry for each channel, the array that lines it up with a layer's weights.
 Spread: TypeAlias = Callable[[Array], Array]
 
 
 def _scaled(weights: Value, scale: Array, spread: Spread) -> Value:
-    """`weights` times `scale`. Raises `FloatingPointError` if that overflows."""
+    """`weights` times `scale`. Raises `FloatingPointError` if that is out of range."""
     array = graph.constant_of(weights)
     if array is None or (scale == 1).all():
         return weights
     uniform = (scale == scale.flat[0]).all()
     factor = np.asarray(scale.flat[0]) if uniform else spread(scale)
-    with np.errstate(all="ignore", over="raise"):
-        product = np.asarray(compact(array) * factor.astype(array.dtype))
+    underflows = []
+    with np.errstate(
+        all="ignore", over="raise", under="call", call=lambda *_: underflows.append(1)
+    ):
+        product = np.broadcast_to(compact(array) * factor.astype(array.dtype), array.shape)
+    if underflows and _drains_a_channel(array, factor, product):
+        raise FloatingPointError
     with weights.owner.location:
-        return graph.constant(np.broadcast_to(product, array.shape))
+        return graph.constant(product)
+
+
+def _drains_a_channel(weights: Array, factor: Array, product: Array) -> bool:
+    """Whether even its largest weight becomes subnormal. The others lose less than it rounds by."""
+    within = tuple(a for a, size in enumerate(with_rank(factor.shape, weights.ndim)) if size == 1)
+    was_normal, is_normal = (
+        np.abs(x).max(within, keepdims=True) >= np.finfo(x.dtype).tiny for x in (weights, product)
+    )
+    return bool((was_normal & ~is_normal & (factor != 0)).any())
 
 
 def _shifted(bias: Array, affine: Affine, like: Value, channels: int) -> Value:
