@@ -8,12 +8,13 @@ from optpy.bindings import ir
 from optpy.dialects import low
 from optpy.dialects.low.ranges import Ranges
 from optpy.locations import first_layer
+from optpy.passes.arithmetic import round_up
 from optpy.passes.low.buffers import Buffers, LowPass
 from optpy.passes.low.packing import Block, live_bytes, pack
 
 
 def aligned(size: int) -> int:
-    return -(-size // low.ALIGNMENT) * low.ALIGNMENT
+    return round_up(size, low.ALIGNMENT)
 
 
 @dataclass(frozen=True)
