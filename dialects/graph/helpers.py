@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from optpy import Value
 from optpy.arrays import dtype_of, element_type, shape_of
 from optpy.dialects.graph.base import constant
+from optpy.dialects.graph.binary import add, mul
 from optpy.dialects.graph.elementwise import cast
 from optpy.dialects.graph.movement import broadcast, pad, reshape, strided_slice, transpose
 
@@ -16,6 +17,14 @@ def constant_like(like: Value, elements: ArrayLike) -> Value:
     """A constant with the element type of `like` and the shape of `elements`."""
     with np.errstate(over="ignore"):  # a number too large for the type is its infinity
         return constant(np.asarray(elements).astype(dtype_of(like)))
+
+
+def scaled(input: Value, factor: float) -> Value:
+    return input if factor == 1 else mul(input, constant_like(input, factor))
+
+
+def shifted(input: Value, amount: float) -> Value:
+    return add(input, constant_like(input, amount))
 
 
 def as_dtype(input: Value, dtype: DTypeLike) -> Value:

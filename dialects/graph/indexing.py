@@ -1,7 +1,4 @@
-"""Primitives that read or write at computed indices.
-
-A negative index counts from the end. One outside `[-size, size)` is an error at run time.
-"""
+"""Primitives that read or write at computed indices."""
 
 from typing import Literal
 

@@ -149,6 +149,7 @@ class ConvTranspose(HighLevel, name="conv_transpose"):
     `low` and `high` are cut from the result. A negative amount extends it instead.
     """
 
+    # `Conv` has the same fields, but the bindings allow an op only one base: that is its kind.
     input: Value
     weight: Value
     bias: Value | None
