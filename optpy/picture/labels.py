@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from optpy.filling import filled
 from optpy.generic import text
 from optpy.generic.hints import location_names
 from optpy.generic.tree import SEGMENTS, Node
@@ -40,7 +41,7 @@ class Labels:
             for name, value in (node.signature.properties | node.signature.attributes).items()
             if name not in hidden
         ]
-        return _fill_lines(entries)
+        return _wrapped(filled(entries, _WIDTH, "  "), _WIDTH)
 
     def names(self, location: str) -> list[str]:
         """The layers in a location, or else its place in a file."""
@@ -105,20 +106,10 @@ def _cut(value: str) -> str:
     return value if len(value) <= _LONGEST_OPAQUE else value[:_LONGEST_OPAQUE] + "…"
 
 
-def _wrapped(lines: list[str]) -> list[str]:
+def _wrapped(lines: list[str], width: int = 2 * _WIDTH) -> list[str]:
     return [
         piece
         for line in lines
-        for piece in (textwrap.wrap(line, 2 * _WIDTH) if len(line) > 2 * _WIDTH else [line])
+        for piece in (textwrap.wrap(line, width) if len(line) > width else [line])
         if piece.strip()
     ]
-
-
-def _fill_lines(entries: list[str]) -> list[str]:
-    lines: list[str] = []
-    for entry in entries:
-        if lines and len(lines[-1]) + len(entry) <= _WIDTH:
-            lines[-1] += f"  {entry}"
-        else:
-            lines += textwrap.wrap(entry, _WIDTH) if len(entry) > _WIDTH else [entry]
-    return lines

@@ -13,7 +13,6 @@ MOST_BOXES_WHOLE = 800
 BOXES_PER_SHEET = 200
 # Graphviz places a hidden box wherever an edge passes a row.
 MOST_ROWS_PASSED = 1500
-_LOST_EDGE = re.compile(r"lost \w+ \w+ edge")
 _OPENING = re.compile(rb'<svg width="(\d+)pt" height="(\d+)pt"')
 
 
@@ -32,11 +31,11 @@ def write_svg(graph: Graph, title: str, layer: str) -> bytes:
 def _lay_out(graph: Graph, title: str, layer: str) -> bytes:
     dot = write_dot(graph.shortened(MOST_ROWS_PASSED), title, layer)
     # Graphviz and its font library warn on stderr of things that a user cannot mend.
-    with captured_stderr() as said:
+    with captured_stderr():
         picture: bytes = pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot")
-    if lost := _LOST_EDGE.findall(said.getvalue()):
-        raise Error(f"Graphviz could not draw {len(lost)} edges").note(
-            "the 'dot' format has them all"
+    if lost := len(graph.edges) - picture.count(b'class="edge"'):
+        raise Error(
+            f"Graphviz could not draw {lost} edges", notes=["the 'dot' format has them all"]
         )
     return picture
 

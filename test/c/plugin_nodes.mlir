@@ -6,8 +6,8 @@
 // CHECK:      KERNEL void reverse_4(float *restrict out, const float *restrict signed_1)
 // CHECK:        out[i] = signed_1[-i + 3];
 // CHECK:      KERNEL void mirror_4(
-// CHECK:        reverse_4(t_reverse, input);
-// CHECK-NEXT:   add_4(out, input, t_reverse);
+// CHECK:        reverse_4(t_reverse, nan);
+// CHECK-NEXT:   add_4(out, nan, t_reverse);
 // CHECK:      /* looking glass */
 // CHECK-NEXT: mirror_4(out_result0, in_arg0, memory + 0);
 

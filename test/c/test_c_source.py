@@ -15,7 +15,7 @@ import optpy
 from optpy.arrays import element_type
 from optpy.dialects import graph
 from optpy.passes.low.plan import memory_plan
-from optpy.translate.c import functions
+from optpy.translate.c import functions, reserved
 from optpy.translate.onnx import Model
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -207,6 +207,32 @@ def test_no_name_can_break_the_source(tmp_path):
     assert "/* 层 */" in model.file.read_text(encoding="utf-8")
     with pytest.raises(Failure, match=r"index is out of range .* size 3, in layer 'a\.b'"):
         model.run(np.zeros(3, np.float32), np.array([0, 3, 0]))
+
+
+@pytest.mark.parametrize(
+    ("file", "header", "prefix"),
+    [
+        ("math.c", "math.model.h", "math"),
+        ("Features.c", "Features.model.h", "Features"),
+        ("int.c", "int.h", "int"),
+        ("stdint.o", "stdint.model.h", "stdint"),
+        ("gai.o", "gai.h", "model_gai"),
+    ],
+)
+def test_no_output_name_collides_with_the_c_library(tmp_path, file, header, prefix):
+    graph_module(graph.sqrt, sample([2])).save(tmp_path / file)
+    includes = f'#include <math.h>\n#include <netdb.h>\n#include "{header}"\n'
+    main = f"int main(void) {{ return isnan(NAN) && *{prefix}_error(0) && &{prefix}_run == 0; }}\n"
+    (tmp_path / "main.c").write_text(includes + main)
+    build(tmp_path, "-I.", "-D_GNU_SOURCE", "-Wno-address", "main.c", file)
+
+
+def test_every_header_that_the_library_includes_is_known(tmp_path):
+    names = ["math", "stdbool", "stddef", "stdint", "stdio", "stdlib", "string", "time", "unistd"]
+    (tmp_path / "all.c").write_text("".join(f"#include <{name}.h>\n" for name in names))
+    build(tmp_path, "-D_GNU_SOURCE", "-M", "-MF", "all.d", "all.c")
+    included = re.findall(r"/include/([^/\s]+)\.h", (tmp_path / "all.d").read_text())
+    assert set(names) < set(included) <= reserved.HEADERS
 
 
 def test_outputs_that_no_node_writes_are_copied(tmp_path):

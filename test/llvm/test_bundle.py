@@ -60,6 +60,9 @@ def test_what_is_in_the_way_is_said(tmp_path):
     module = graph_module(graph.relu, sample([4]))
     with pytest.raises(optpy.Error, match="a bundle is three files"):
         optpy.emit(module, "bundle")
+    entered = 'func.func @f(%x: tensor<1xf32> {graph.name = "entry"}) -> tensor<1xf32> {'
+    with pytest.raises(optpy.Error, match="'in_entry' is taken by a parameter"):
+        optpy.parse(entered + "return %x : tensor<1xf32> }").save(tmp_path / "in.o")
     optpy.Pipeline("compile{cpu=x86-64}").run(module)
     with pytest.raises(optpy.Error, match="generated for 'x86-64', not 'haswell'"):
         module.save(tmp_path / "model.o", cpu="haswell")

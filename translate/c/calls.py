@@ -49,12 +49,12 @@ def short_name(op: Operation) -> str:
 
 
 def roles(op: Operation) -> dict[Value, str]:
-    """The name of the field that holds each buffer."""
+    """The name of the field that holds each buffer. In capitals it could be a macro."""
     names = dict.fromkeys(written_by(op), "out")
     for field in node_class(op).schema.operands:
-        held = getattr(op, field.name)
+        held, stem = getattr(op, field.name), identifier(field.name).lower()
         for value in held if isinstance(held, list) else [] if held is None else [held]:
-            names.setdefault(value, identifier(field.name) or "operand")
+            names.setdefault(value, stem if stem[:1].isalpha() else "operand")
     return names
 
 

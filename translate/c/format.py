@@ -1,6 +1,7 @@
 """The `c` format."""
 
 import re
+from pathlib import Path
 from typing import Literal
 
 from optpy import Error, Format, Module, Pipeline, Printing, walk
@@ -22,6 +23,7 @@ from optpy.translate.c.header import (
     choose_entry,
     choose_prefix,
     declarations,
+    header_suffix,
     port_names,
     write_lines,
 )
@@ -64,13 +66,7 @@ class CSource(Format, name="c"):
         prefix = choose_prefix(self.prefix, module, output)
         if output.path:
             check_output_name(output.path)
-            if (
-                re.search(r"""["'\\]|\?\?""", output.path.stem)
-                or not output.path.stem.isprintable()
-            ):
-                raise Error(
-                    "C cannot include a header of this name: rename the output", output.path
-                )
+            _check_can_be_included(output.path)
         module = module.clone()
         name = choose_entry(module, self.entry, self.name).attributes["sym_name"].value
         Pipeline(self.missing_stages(module)).run(module)
@@ -85,8 +81,9 @@ class CSource(Format, name="c"):
         weights_file = self._write_weights(header, output)
         interface = header.lines(f"The model '{module.name}', written by opt-py.", weights_file)
         if output.path:
-            write_lines(output.sibling(".h"), interface)
-            interface = [f'#include "{output.path.with_suffix(".h").name}"']
+            suffix = header_suffix(output.path)
+            write_lines(output.sibling(suffix), interface)
+            interface = [f'#include "{output.path.stem}{suffix}"']
         parts = [
             interface,
             _INCLUDES,
@@ -109,6 +106,11 @@ class CSource(Format, name="c"):
         return output.path.with_suffix(WEIGHTS_SUFFIX).name
 
 
+def _check_can_be_included(path: Path) -> None:
+    if re.search(r"""["'\\]|\?\?""", path.stem) or not path.stem.isprintable():
+        raise Error("C cannot include a header of this name: rename the output", at=path)
+
+
 def _lay_out(main: ir.OpView, functions: Functions) -> tuple[list[Port], list[Port], Layout]:
     if low.is_low(main):
         read, written = ports_of(main)
@@ -129,12 +131,8 @@ def _lay_out(main: ir.OpView, functions: Functions) -> tuple[list[Port], list[Po
     )
     if open_port := next((port for port in (*inputs, *outputs) if not port.is_static), None):
         raise Error(f"C needs static shapes, but '{open_port.name}' is {open_port}", at=main)
-    block = main.regions[0].blocks[0]
-    return (
-        inputs,
-        outputs,
-        graph_layout(block, port_names(inputs, outputs), functions.scratch_bytes),
-    )
+    block, parameters = main.regions[0].blocks[0], port_names(inputs, outputs)
+    return inputs, outputs, graph_layout(block, parameters, functions.scratch_bytes)
 
 
 def _run_function(header: Header, calls: list[str], needs: set[str]) -> list[str]:

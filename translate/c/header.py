@@ -17,8 +17,10 @@ from optpy.constants import to_array
 from optpy.errors import Error
 from optpy.module import Module
 from optpy.output import Output
+from optpy.passes.arithmetic import round_up
 from optpy.passes.codegen.interface import Port
 from optpy.passes.entry import find_entry
+from optpy.translate.c import reserved
 from optpy.translate.c.text import Names, comment, function, identifier, listed, stored_type, string
 
 WEIGHTS_SUFFIX = ".weights"
@@ -30,10 +32,16 @@ def choose_prefix(given: str | None, module: Module, output: Output) -> str:
     """What the public names start with: the option, or else the name of the output or model."""
     if given is None:
         stem = identifier(output.path.stem if output.path else module.name)
-        return stem if stem[:1].isalpha() else f"model_{stem}".rstrip("_")
+        is_free = stem[:1].isalpha() and stem not in reserved.PREFIXES
+        return stem if is_free else f"model_{stem}".rstrip("_")
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", given):
         raise Error(f"the prefix '{given}' is no C name: start with a letter, and use A-Z, 0-9, _")
     return given
+
+
+def header_suffix(output: Path) -> str:
+    """With its folder on the include path, a `math.h` would be taken for the library's."""
+    return ".model.h" if output.stem.lower() in reserved.HEADERS else ".h"
 
 
 def choose_entry(module: Module, name: str | None, format: str) -> ir.OpView:
@@ -58,7 +66,7 @@ class Weights:
 
     @property
     def stamp_offset(self) -> int:
-        return -(-self.used_bytes // STAMP_BYTES) * STAMP_BYTES
+        return round_up(self.used_bytes, STAMP_BYTES)
 
     @cached_property
     def stamp(self) -> int:
@@ -151,10 +159,9 @@ class Header:
         yield ""
         yield "/* The caller provides the arena. It and the weights need this alignment. */"
         yield f"{macro}_ALIGNMENT {self.alignment}"
-        sizes = {"ARENA": self.arena_bytes, "WEIGHTS": self.weights.stamp_offset + STAMP_BYTES}
         # C11's aligned_alloc wants a multiple of the alignment.
-        sizes["ARENA"] = -(-sizes["ARENA"] // self.alignment) * self.alignment
-        yield from (f"{macro}_{what}_BYTES {size}" for what, size in sizes.items())
+        yield f"{macro}_ARENA_BYTES {round_up(self.arena_bytes, self.alignment)}"
+        yield f"{macro}_WEIGHTS_BYTES {self.weights.stamp_offset + STAMP_BYTES}"
         if weights_file is None:
             yield f"extern const void *const {self.prefix}_weights;"
         else:

@@ -28,6 +28,7 @@ from optpy.translate.c.expressions import (
     value_type,
 )
 from optpy.translate.c.helpers import HELPERS
+from optpy.translate.c.reserved import KEYWORDS
 from optpy.translate.c.text import INDENT, Names
 
 _COUNTERS = "ijkmnpqr"
@@ -36,10 +37,7 @@ _LONGEST_EXPRESSION = 72
 _LOADS = {"memref.load", "vector.load", "vector.maskedload"}
 _STORES = {"memref.store", "vector.store", "vector.maskedstore"}
 _SIMPLE_OPERAND = re.compile(r"(\(\w+\))?-?\w+(\[[^\]]*\])?")
-_KEYWORDS = """auto bool break case char const continue default do double else enum extern false
-    float for goto if inline int long register restrict return short signed sizeof static struct
-    switch true typedef union unsigned void volatile while""".split()  # noqa: SIM905
-RESERVED = [*_KEYWORDS, *_COUNTERS, _LANE.text, *HELPERS, *LIBM, *(f"{name}f" for name in LIBM)]
+RESERVED = [*KEYWORDS, *_COUNTERS, _LANE.text, *HELPERS, *LIBM, *(f"{name}f" for name in LIBM)]
 
 
 def _lanes(value: Value) -> int:

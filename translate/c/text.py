@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from optpy.filling import filled
+
 INDENT = "    "
 WIDTH = 100
 
@@ -97,13 +99,9 @@ def listed(opening: str, items: Sequence[str], closing: str, indent: str = "") -
     """`opening`, the items with commas, and `closing`: on one line, or else filling several."""
     if len(line := f"{indent}{opening}{', '.join(items)}{closing}") <= WIDTH or not items:
         return [line]
-    lines, line = [indent + opening], indent + INDENT
-    for item in (*(f"{item}, " for item in items[:-1]), items[-1] + closing):
-        if len(line) + len(item) > WIDTH and not line.isspace():
-            lines.append(line.rstrip())
-            line = indent + INDENT
-        line += item
-    return [*lines, line]
+    inner = indent + INDENT
+    *lines, last = filled([*items[:-1], items[-1] + closing], WIDTH - len(f"{inner},"))
+    return [indent + opening, *(f"{inner}{line}," for line in lines), inner + last]
 
 
 def function(head: str, parameters: Sequence[str], body: Iterable[str]) -> list[str]:

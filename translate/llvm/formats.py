@@ -18,6 +18,7 @@ from optpy.translate.c.header import (
     check_output_name,
     choose_entry,
     choose_prefix,
+    header_suffix,
     write_lines,
 )
 from optpy.translate.c.text import function, listed
@@ -113,9 +114,8 @@ class Bundle(_Compiled, name="bundle", extension="o", binary=True):
         summary = f"The model '{module.name}', compiled by opt-py for {cpu}."
         weights_file = output.path.with_suffix(WEIGHTS_SUFFIX).name
         output.stream.write(machine.object_code(module))
-        write_lines(
-            output.sibling(".h"), header.lines(summary, weights_file, _run_function(header))
-        )
+        interface = header.lines(summary, weights_file, _run_function(header))
+        write_lines(output.sibling(header_suffix(output.path)), interface)
         weights.write(output.sibling(WEIGHTS_SUFFIX))
 
 
@@ -136,6 +136,8 @@ def _export_only(module: Module, main: ir.OpView, name: str) -> None:
 def _run_function(header: Header) -> list[str]:
     """The entry function's own parameters, for a status and for a thread, are no user's concern."""
     entry, parameters = f"{header.prefix}_entry", header.parameters()
+    if entry in header.ports:
+        raise Error(f"the name '{entry}' is taken by a parameter: choose another prefix")
     arguments = [*header.ports, "weights", "arena", "status", "thread"]
     body = [
         f"int64_t status[{STATUS_WORDS}] = {{0}}, thread[{THREAD_WORDS}] = {{0}};",

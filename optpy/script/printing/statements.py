@@ -1,7 +1,9 @@
 """Prints blocks of ops as statements."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
+from optpy.filling import filled
 from optpy.generic.tree import Block, Node, Steps, Value
 from optpy.script import gpu, syntax
 from optpy.script.printing import headers
@@ -36,22 +38,14 @@ class Statements:
                 yield self.compound(node)
             else:
                 self.simple(node)
-        self.declare_constants(constants)
+        if constants:
+            self.declare_constants(constants)
 
     def declare_constants(self, constants: list[Value]) -> None:
         writer = self.writer
-        lines: list[tuple[str, str]] = []
-        for constant in constants:
-            literal = writer.spelling[constant]
-            location = constant.location if writer.locations else ""
-            if lines and lines[-1][1] == location:
-                longer = f"{lines[-1][0]}, {literal}"
-                if writer.fits(f"constants({longer})"):
-                    lines[-1] = longer, location
-                    continue
-            lines.append((literal, location))
-        for literals, location in lines:
-            writer.line(f"constants({literals})", location)
+        for location, group in groupby(constants, lambda c: c.location if writer.locations else ""):
+            for literals in filled((writer.spelling[c] for c in group), writer.room("constants()")):
+                writer.line(f"constants({literals})", location)
 
     def simple(self, node: Node) -> None:
         writer, op = self.writer, node.signature

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, repeat
 
+from optpy.filling import filled
 from optpy.generic.hints import location_names
 from optpy.generic.tree import Node, Tree, Value
 from optpy.script.declared import operand_roles
@@ -68,21 +69,20 @@ class Writer:
         if self._lines and self._lines[-1] != "\n" and not self._lines[-1].endswith(":\n"):
             self._lines.append("\n")
 
+    def room(self, code: str) -> int:
+        """How many more characters fit on a line with this code."""
+        return WIDTH - len(self._indent) - len(code)
+
     def fits(self, code: str) -> bool:
-        return len(self._indent) + len(code) <= WIDTH
+        return self.room(code) >= 0
 
     def wrapped(self, opening: str, items: list[str], closing: str) -> str:
         """Code on one line if it fits, and else with the items filling lines of their own."""
         whole = f"{opening}{', '.join(items)}{closing}"
         if self.fits(whole):
             return whole
-        lines = [opening]
-        for item in items:
-            if len(lines) > 1 and self.fits(f"{lines[-1]} {item},"):
-                lines[-1] += f" {item},"
-            else:
-                lines.append(f"{INDENT}{item},")
-        return f"\n{self._indent}".join([*lines, closing])
+        lines = [f"{INDENT}{line}," for line in filled(items, self.room(f"{INDENT},"))]
+        return f"\n{self._indent}".join([opening, *lines, closing])
 
     @contextmanager
     def indented(self, location: str) -> Iterator[None]:

@@ -1,4 +1,4 @@
-"""A node with a kernel, whose field is a keyword of C, and a node that lowers to it."""
+"""A node with a kernel, and a node that lowers to it. C has other uses for their fields' names."""
 
 from optpy import Value
 from optpy.dialects import graph
@@ -15,10 +15,10 @@ class Reverse(graph.Primitive, name="reverse"):
 
 
 class Mirror(graph.HighLevel, name="mirror"):
-    input: Value
+    NAN: Value
 
     def infer(self):
-        return self.input.type
+        return self.NAN.type
 
 
 @kernel
@@ -29,4 +29,4 @@ def reverse(op: Reverse, k: Kernel, signed: Buffer, out: Buffer) -> None:
 
 @lowering
 def lower_mirror(op: Mirror) -> Value:
-    return graph.add(op.input, Reverse(op.input).result)
+    return graph.add(op.NAN, Reverse(op.NAN).result)
