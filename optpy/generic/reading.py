@@ -1,7 +1,7 @@
 """Makes a tree from an op, by reading the generic form that MLIR prints."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 from optpy.bindings import ir
 from optpy.formats import Printing
 from optpy.generic import text
+from optpy.generic.blanks import blank_op
 from optpy.generic.tree import WHOLE, Block, Node, Signature, Tree, Value
 from optpy.mlir_formats import Text
 
@@ -183,12 +184,18 @@ class _GenericReader:
     def default_properties(self, name: str) -> dict[str, str]:
         """What MLIR fills in when the text does not say: the properties of a blank op."""
         if name not in self.defaults:
-            self.defaults[name] = {}
-            if self.context.is_registered_operation(name):
-                blank = ir.Operation.create(name, loc=ir.Location.unknown(self.context), ip=False)
-                printed = blank.get_asm(print_generic_op_form=True, use_local_scope=True)
-                self.defaults[name] = _signature(name, printed.partition("()")[2]).properties
+            blank = blank_signature(name, self.context)
+            self.defaults[name] = blank.properties if blank else {}
         return self.defaults[name]
+
+
+def blank_signature(
+    name: str, context: ir.Context, attributes: Iterable[str] = ()
+) -> Signature | None:
+    if (blank := blank_op(name, context, attributes)) is None:
+        return None
+    printed = blank.get_asm(print_generic_op_form=True, use_local_scope=True)
+    return _signature(name, printed.partition("()")[2])
 
 
 def _signature(name: str, described: str) -> Signature:

@@ -105,6 +105,8 @@ def read_number(expression: ast.expr, type: str) -> str:
     if _INTEGER_TYPE.fullmatch(type):
         if isinstance(number, float):
             raise Mistake(f"expected an integer for {type}", expression)
+        if type == "i1" and abs(number) > 1:
+            raise Mistake("expected True or False for i1", expression)
         return str(bool(number)).lower() if type == "i1" else str(int(number))
     if isinstance(expression, ast.Call):
         (pattern,) = syntax.arguments_of(expression, "nan(BITS)", 1)

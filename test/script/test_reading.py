@@ -163,7 +163,7 @@ def test_an_error_has_a_line_and_a_caret():
         (
             "for i, s in carry(range(n), x): pass",
             "pass",
-            "carries 1 value(s), but its body yields 0",
+            "1 value(s), but its body yields 0",
         ),
         ("for i in range(n): return", "return", "cannot leave a loop"),
         ("for i in range(n, step=2): pass", "for", "'scf.for' has no property 'step'"),

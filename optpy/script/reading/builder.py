@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 
+from optpy.bindings import ir
 from optpy.context import Context
 from optpy.errors import suggestion
 from optpy.generic import text
+from optpy.generic.blanks import blank_op
 from optpy.generic.tree import Block, Node, Signature, Tree, Value
 from optpy.script import syntax
 from optpy.script.declared import python_dialect_of, short_form_of
@@ -31,6 +33,7 @@ class Builder:
         self._file = text.quote(file_name)
         self._context = context
         self._forms: dict[str, ShortForm] = {}
+        self._blanks: dict[str, ir.OpView | None] = {}
         self._numbers = count()
         self._values: dict[str, Value] = {}
         self._awaited: dict[str, tuple[Value, ast.expr]] = {}
@@ -59,6 +62,21 @@ class Builder:
                     raise Mistake(f"there is no op '{op_name}'{suggestion(op_name, known)}", at)
             self._forms[op_name] = short_form_of(op_name) or GENERAL
         return self._forms[op_name]
+
+    def lacks_terminator(self, owner: Node) -> bool:
+        """Whether MLIR would refuse the last block of `owner` for the way it ends."""
+        nodes = owner.regions[-1][-1].nodes
+        if nodes and not self._lacks(nodes[-1], ir.IsTerminatorTrait):
+            return False
+        return self._lacks(owner, ir.NoTerminatorTrait)
+
+    def _lacks(self, node: Node, trait: type) -> bool:
+        """An op that no dialect has registered might have any trait."""
+        name = node.signature.name
+        if name not in self._blanks:
+            self._blanks[name] = blank_op(name, self._context)
+        blank = self._blanks[name]
+        return blank is not None and not blank.operation.has_trait(trait)
 
     def new_value(self, type: str) -> Value:
         return Value(f"%{next(self._numbers)}", type)

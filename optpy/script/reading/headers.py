@@ -69,6 +69,9 @@ def _bounds(expression: ast.expr) -> list[ast.expr]:
 def _rows_of_bounds(call: ast.Call) -> list[list[ast.expr]]:
     if not call.args:
         raise Mistake("expected a range for each dimension", call)
+    for each in call.args:
+        if isinstance(each, ast.Call) and each.keywords:
+            raise Mistake("this range takes no keywords", each.keywords[0])
     return [list(row) for row in zip(*map(_bounds, call.args), strict=True)]
 
 
@@ -167,8 +170,7 @@ def read_def(function: ast.FunctionDef) -> tuple[Signature, list[str]]:
         if parameter.annotation is None:
             raise Mistake(f"'{parameter.arg}' needs a type", parameter)
         inputs.append(_read_annotation(parameter.annotation))
-    returned = syntax.items_of(function.returns) if function.returns else []
-    outputs = list(map(_read_annotation, returned))
+    outputs = list(map(_read_annotation, results_of(function)))
 
     implied = {
         "sym_name": text.quote(function.name),
@@ -180,6 +182,14 @@ def read_def(function: ast.FunctionDef) -> tuple[Signature, list[str]]:
             implied[name] = f"[{', '.join(dictionaries)}]"
     signature.properties = implied | signature.properties
     return signature, [type for type, _ in inputs]
+
+
+def results_of(function: ast.FunctionDef) -> list[ast.expr]:
+    match function.returns:
+        case None | ast.Constant(value=None):
+            return []
+        case annotation:
+            return syntax.items_of(annotation)
 
 
 def _join_types(annotations: Sequence[tuple[str, dict[str, str]]]) -> str:

@@ -164,6 +164,12 @@ class Statements:
             for parameter, type in zip(function.args.args, types, strict=True):
                 builder.argument(entry, parameter.arg, type, parameter, noted)
             yield self.region(self.body_of(function.body), node.regions[0])
+        if builder.lacks_terminator(node):
+            if headers.results_of(function):
+                message = f"'{function.name}' has a result type, so it must end in `return VALUE`"
+                raise Mistake(message, function.body[-1])
+            with builder.inside(node.regions[0][-1]):
+                self.terminate(self.return_op, None, function)
         self.return_op, builder.constants = outer
 
     def launch(self, statement: ast.With, call: ast.Call, noted: dict[str, str]) -> Steps:
@@ -180,6 +186,9 @@ class Statements:
                 builder.argument(entry, name, type, at, {name: location})
                 body = body[1:]
             yield self.region(body, node.regions[0])
+        if builder.lacks_terminator(node):
+            with builder.inside(node.regions[0][-1]):
+                self.terminate("gpu.terminator", None, statement)
 
     def loop(self, statement: ast.For, noted: dict[str, str]) -> Steps:
         builder = self.builder
@@ -198,7 +207,7 @@ class Statements:
         with builder.scope():
             for target, type in zip(targets, types, strict=True):
                 builder.argument(body, syntax.read_name(target), type, target, noted)
-            yield self.structured(statement.body, body, loop.terminator)
+            yield self.loop_body(statement.body, body, loop.terminator, len(loop.carried))
         builder.name_results(node, targets[len(loop.counter_types) :])
 
     def while_loop(self, statement: ast.While, noted: dict[str, str]) -> Steps:
@@ -228,7 +237,7 @@ class Statements:
                 location = noted.get(name) or noted.get(comments.OP, "")
                 builder.argument(after, name, type, target, {name: location})
             rest = body[position + 1 :] or [ast.copy_location(ast.Pass(), call)]
-            yield self.structured(rest, after, "scf.yield")
+            yield self.loop_body(rest, after, "scf.yield", len(carried))
         builder.name_results(node, targets)
 
     def condition(self, statement: ast.If, declared: Declared) -> Steps:
@@ -245,6 +254,12 @@ class Statements:
                     yield self.structured(branch, blocks[0], "scf.yield", names)
         builder.name_results(node, targets)
 
+    def loop_body(self, body: list[ast.stmt], block: Block, terminator: str, carried: int) -> Steps:
+        yield self.structured(body, block, terminator)
+        if (given := len(block.nodes[-1].operands)) != carried:
+            message = f"this loop carries {carried} value(s), but its body yields {given}"
+            raise Mistake(message, body[-1])
+
     def structured(
         self, body: list[ast.stmt], block: Block, terminator: str, results: Sequence[str] = ()
     ) -> Steps:
@@ -259,6 +274,8 @@ class Statements:
                 case ast.Assign(targets=[target], value=given) if results:
                     names = [getattr(item, "id", None) for item in syntax.items_of(target)]
                     ended = names == results
+                case ast.Return() if self.return_op == "func.return":
+                    raise Mistake("`return` cannot leave a loop or an `if`", statement)
             if ended:
                 self.terminate(terminator, given, statement)
             return ended
