@@ -8,9 +8,11 @@ from optpy.bindings import ir
 
 def blank_op(name: str, context: ir.Context, attributes: Iterable[str] = ()) -> ir.OpView | None:
     """An op with nothing but these unit attributes, or None if no dialect has such an op."""
+    if not name.isprintable():  # the bindings take only valid Unicode
+        return None
     with suppress(ValueError):
         context.get_dialect_descriptor(name.partition(".")[0])  # loads the dialect
     if not context.is_registered_operation(name):
         return None
-    units = dict.fromkeys(attributes, ir.UnitAttr.get(context))
+    units = dict.fromkeys(filter(str.isprintable, attributes), ir.UnitAttr.get(context))
     return ir.Operation.create(name, attributes=units, loc=ir.Location.unknown(context), ip=False)

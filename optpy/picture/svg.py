@@ -34,9 +34,7 @@ def _lay_out(graph: Graph, title: str, layer: str) -> bytes:
     with captured_stderr():
         picture: bytes = pygraphviz.AGraph(string=dot).draw(format="svg", prog="dot")
     if lost := len(graph.edges) - picture.count(b'class="edge"'):
-        raise Error(
-            f"Graphviz could not draw {lost} edges", notes=["the 'dot' format has them all"]
-        )
+        raise Error(f"Graphviz could not draw {lost} edges: the 'dot' format has them all")
     return picture
 
 

@@ -2,10 +2,13 @@
 
 import ast
 import keyword
+import re
 import unicodedata
 
 VERSION = 1
 DYNAMIC = "_"  # a size, stride or offset that is known only at run time
+# Halves of surrogate pairs, but for those that stand for bytes which are not UTF-8.
+_NO_CHARACTER = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")
 
 
 class Mistake(Exception):
@@ -36,7 +39,7 @@ def write_tuple(items: list[str]) -> str:
 
 def read_string(expression: ast.expr) -> str:
     match expression:
-        case ast.Constant(value=str(string)):
+        case ast.Constant(value=str(string)) if not _NO_CHARACTER.search(string):
             return string
     raise Mistake("expected a string", expression)
 

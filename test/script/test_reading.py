@@ -170,6 +170,7 @@ def test_an_error_has_a_line_and_a_caret():
         ("for i in forall(range(n, step=2)): pass", "step", "takes no keywords"),
         ("B = alloc(Buffer(f32[4]), aligment=64)", "alloc", "has no property 'aligment'"),
         ("y = flags(n / n, 'nsw')", "n / n", "'arith.divsi' has no property 'overflowFlags'"),
+        ("op('my.\\ud800')()", "'my", "expected a string"),
         ("y: i1 = 2", "2", "expected True or False"),
         ("cf.br(successors=[nowhere])", "nowhere", "no block 'nowhere'"),
         ("y = graph.transpose(x, prem=[0])", "graph", "did you mean 'perm'"),
