@@ -48,10 +48,8 @@ class Option(NamedTuple):
     def parse(self, text: str) -> Any:
         if self.sequence is None:
             return self._parse_one(_unquote(text))
-        items = [item for _, item in _split(text, ",")]
-        if len(items) == 1 and text.startswith("{"):
-            items = [item for _, item in _split(_unquote(text), ",")]
-        return self.sequence(self._parse_one(_unquote(item.strip())) for item in items)
+        items = _split(_unquote(text), ",")
+        return self.sequence(self._parse_one(_unquote(item.strip())) for _, item in items)
 
     def format(self, value: Any) -> str:
         if self.sequence is None:
@@ -62,7 +60,9 @@ class Option(NamedTuple):
         try:
             if choices := choices_of(self.kind):
                 return choices[text]
-            return _TRUTH[text.lower()] if self.kind is bool else self.kind(text)
+            if self.kind is bool:
+                return _TRUTH[text.lower()]
+            return whole(text) if self.kind is int else self.kind(text)
         except (KeyError, ValueError):
             raise OptionError(f"option '{self.name}' takes {self.syntax}, not '{text}'") from None
 
@@ -91,7 +91,7 @@ class Configurable:
             if option.kind not in (bool, int, float, str) and not choices_of(option.kind):
                 kinds = "bool, int, float, str, an enum, or a list of one of these"
                 raise declaration_error(f"option '{field}' must be {kinds}", field)
-            if option.name not in cls.options and any(hasattr(b, field) for b in cls.__bases__):
+            if option.name not in cls.options and cls._inherits(field):
                 raise declaration_error(f"'{field}' is taken: give the option another name", field)
             cls.options[option.name] = option
         if cls.options and not inspect.getfullargspec(cls.__init__).varkw:
@@ -111,13 +111,17 @@ class Configurable:
     @classmethod
     def from_text(cls, text: str) -> Self:
         """An instance with the options in `text`, which is what stands between the braces."""
-        values = {}
+        values: dict[str, Any] = {}
         for offset, item in _split(text, " \t\r\n"):
             name, _, value = item.partition("=")
             try:
                 if name not in cls.options:
                     raise cls._unknown(name)
-                values[cls.options[name].field] = cls.options[name].parse(value)
+                option = cls.options[name]
+                parsed = option.parse(value)
+                if option.sequence and option.field in values:  # as in MLIR, a list is added to
+                    parsed = values[option.field] + parsed
+                values[option.field] = parsed
             except OptionError as error:
                 error.offset = offset
                 raise
@@ -131,7 +135,21 @@ class Configurable:
     @classmethod
     def _unknown(cls, name: str) -> OptionError:
         known = f"; the options are {', '.join(cls.options)}" if cls.options else "; it takes none"
-        return OptionError(f"no such option '{name}'{suggestion(name, cls.options) or known}")
+        hint = suggestion(name, cls.options) or known
+        field = name.replace("-", "_")
+        default = None if cls._inherits(field) else vars(cls).get(field)
+        if isinstance(default, int | float | str):
+            hint = f"; to be one, it needs an annotation: '{field}: {type(default).__name__}'"
+        return OptionError(f"no such option '{name}'{hint}")
+
+    @classmethod
+    def _inherits(cls, field: str) -> bool:
+        return any(hasattr(base, field) for base in cls.__bases__)
+
+
+def whole(text: str) -> int:
+    """A decimal or, as LLVM also reads it, a hexadecimal integer."""
+    return int(text, 16 if "x" in text.lower() else 10)
 
 
 def _split(text: str, separators: str) -> Iterator[tuple[int, str]]:
@@ -156,5 +174,6 @@ def _split(text: str, separators: str) -> Iterator[tuple[int, str]]:
 
 
 def _unquote(text: str) -> str:
-    quoted = len(text) > 1 and text[0] in "{\"'" and text[-1] == _CLOSERS[text[0]]
-    return text[1:-1] if quoted else text
+    """`text` without the quotes or braces around all of it. `{a},{b}` has none."""
+    is_wrapped = len(text) > 1 and text[0] in "{\"'" and text[-1] == _CLOSERS[text[0]]
+    return text[1:-1] if is_wrapped and len(list(_split(text, ","))) == 1 else text

@@ -20,6 +20,7 @@ class Source:
     data: bytes
     path: Path | None = None
     part_of: "Source | None" = None
+    start: tuple[int, int] = (0, 0)  # the line and column that MLIR gives an implicit module
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Source":
@@ -35,9 +36,9 @@ class Source:
             raise Error("this is a Git LFS pointer, not the file: run 'git lfs pull'", at=name)
         return cls(name, data, Path(name))
 
-    def part(self, data: bytes) -> "Source":
-        """A source with the same origin and only some of the data, such as a split chunk."""
-        return Source(self.name, data, self.path, self.whole)
+    def part(self, data: bytes, start: tuple[int, int] | None = None) -> "Source":
+        """A source with the same origin and lines, but only some of the data, such as a chunk."""
+        return Source(self.name, data, self.path, self.whole, start or self.start)
 
     @property
     def whole(self) -> "Source":
@@ -60,11 +61,19 @@ class Source:
 
     def position(self, line: int, byte_column: int) -> Position:
         """The place that MLIR means by this line and column, with the line's text."""
-        if not 0 < line <= len(self._lines):
+        line, byte_column = (line, byte_column) if line else self.start
+        lines = self.whole._lines
+        if not 0 < line <= len(lines):
             return Position(self.name, line, byte_column)
-        text = self._lines[line - 1].rstrip(b"\r")
+        text = lines[line - 1].rstrip(b"\r")
         column = byte_column and len(text[: byte_column - 1].decode(errors="replace")) + 1
         return Position(self.name, line, column, text.decode(errors="replace"))
+
+    def position_of(self, offset: int) -> Position:
+        """The place of that byte of `utf8()`."""
+        data = self.utf8()
+        line, start = data.count(b"\n", 0, offset) + 1, data.rfind(b"\n", 0, offset) + 1
+        return self.position(line, offset - start + 1)
 
     @cached_property
     def _lines(self) -> list[bytes]:

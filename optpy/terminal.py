@@ -18,6 +18,8 @@ _DIFF_COLOURS = {"+": 32, "-": 31, "@": 36, "/": 2}
 _SEVERITY = re.compile(r"(?m)^((?:.*?: )??)(error|warning|note|remark)(?=: )")
 _SEVERITY_COLOURS = {"error": "1;31", "warning": "1;35", "note": "1;36", "remark": "1;34"}
 
+_status_shown = False
+
 
 def wants_colour(stream: IO[Any]) -> bool:
     return _is_capable(stream) and not os.environ.get("NO_COLOR")
@@ -54,9 +56,6 @@ def show_status(text: str) -> None:
         sys.stderr.write(f"\r\x1b[K{line[: width - 1]}\r")
         sys.stderr.flush()
         _status_shown = bool(text)
-
-
-_status_shown = False
 
 
 def _is_capable(stream: IO[Any]) -> bool:

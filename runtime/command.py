@@ -8,6 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from optpy.arrays import Array
+from optpy.driver.check_flags import CheckFlags
 from optpy.driver.flags import Flags, choice, integer, switch, value, word
 from optpy.driver.groups import DimensionFlags, WatchFlags
 from optpy.errors import Error, blame
@@ -30,7 +31,7 @@ class ProgramFlags(Flags):
     profile = switch("Time each kernel, under the name of its layer.")
 
 
-class RunFlags(ProgramFlags, DimensionFlags, WatchFlags):
+class RunFlags(ProgramFlags, DimensionFlags, CheckFlags, WatchFlags):
     usage = "INPUT --inputs IN.npz [-o OUT.npz] [FLAGS]"
 
 
@@ -44,9 +45,12 @@ def run(arguments: list[str]) -> None:
         raise Error("an .npz file is binary: name a file with -o, or pipe it")
     if flags.backend == "interpreter" and flags.dumps_stages:
         raise Error("the interpreter compiles nothing, so there are no stages to dump")
+    if flags.backend == "interpreter" and flags.check_each:
+        raise Error("the interpreter runs no passes, so there is nothing for --check-each to check")
+    checkers = flags.checkers(flags.mlir_pass_pipeline_crash_reproducer)
     given = load_arrays(flags.inputs) if flags.inputs else None
     start = perf_counter()
-    with flags.watching() as instruments:
+    with flags.watching(*checkers) as instruments:
         doing(f"compiling {path}")
         program = compile(
             path,

@@ -1,6 +1,7 @@
 """The flags that ask for results to be checked between passes."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import optpy
@@ -9,22 +10,20 @@ from optpy.driver.groups import PluginFlags
 from optpy.errors import Error
 from optpy.pipeline import Instrument
 
+_LONGEST_WAIT = 1e6  # the system's timers refuse far more
+
 
 def amount(text: str) -> float:
-    try:
-        if 0 <= (number := float(text)) < math.inf:
-            return number
-    except ValueError:
-        pass
+    with suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return float(text)
     raise ValueError("a number from 0 up")
 
 
 def seconds(text: str) -> float:
-    try:
-        if 0 < (number := float(text)) < 1e6:
-            return number
-    except ValueError:
-        pass
+    with suppress(ValueError):
+        if 0 < float(text) < _LONGEST_WAIT:
+            return float(text)
     raise ValueError("a positive number of seconds")
 
 
@@ -40,8 +39,8 @@ class CheckOptionFlags(Flags):
 
     def check_options(self) -> dict[str, Any]:
         """The keywords of `CheckEach` that were given."""
-        given = {name: x for name, x in vars(self).items() if name in vars(CheckOptionFlags)}
-        return {name.removeprefix("check_"): x for name, x in given.items()}
+        names = [flag.attribute for flag in self.given(CheckOptionFlags)]
+        return {name.removeprefix("check_"): getattr(self, name) for name in names}
 
 
 class CheckFlags(CheckOptionFlags, PluginFlags):
@@ -54,13 +53,15 @@ class CheckFlags(CheckOptionFlags, PluginFlags):
 
     def checkers(self, reproducer: str | None = None) -> list[Instrument]:
         """`reproducer` is where one goes if no flag says."""
-        options = self.check_options()
-        flags = {name: dashed(name if name in vars(self) else f"check-{name}") for name in options}
+        given = self.given(CheckOptionFlags)
         if not self.check_each:
-            if needless := [*flags.values(), *["--check-reproducer"] * bool(self.check_reproducer)]:
-                raise Error(f"{needless[0]} needs --check-each")
+            for flag in [*given, *self.given(CheckFlags)]:
+                if self.known[flag.names[0]] is flag:  # and not a namesake with a use of its own
+                    raise Error(f"{dashed(flag.names[0])} needs --check-each")
             return []
-        again = [f"--load={plugin}" for plugin in self.load]
-        again += [f"{flags[name]}={x}" for name, x in options.items() if name not in vars(self)]
+        again = self.reading_flags()
+        for flag in given:
+            if flag.attribute.startswith("check_"):  # a reproducer has its own inputs and entry
+                again.append(f"{dashed(flag.names[0])}={getattr(self, flag.attribute)}")
         bisect, path = self.check_each == "bisect", self.check_reproducer or reproducer or "."
-        return [optpy.CheckEach(bisect, reproducer=path, flags=again, **options)]
+        return [optpy.CheckEach(bisect, reproducer=path, flags=again, **self.check_options())]

@@ -16,13 +16,17 @@ _POSIX_CLASSES = {
     "alnum": "a-zA-Z0-9",
     "alpha": "a-zA-Z",
     "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
     "digit": "0-9",
+    "graph": "!-~",
     "lower": "a-z",
+    "print": " -~",
     "punct": r"!-/:-@\[-`{-~",
     "space": r"\s",
     "upper": "A-Z",
     "xdigit": "0-9a-fA-F",
 }
+_POSIX_TOKEN = re.compile(r"\\([^1-9])|\[(\^?+)(\]?+(?:\[:\w+:\]|[^\]])*+)\]")
 _UNKNOWN = "unknown"
 
 
@@ -68,16 +72,28 @@ def _pattern(text: str, place: Position) -> re.Pattern[str]:
     if "{{" in parts[-1]:
         raise Error("found start of regex with no end '}}'", at=place)
     parts[::2] = map(re.escape, parts[::2])
-    parts[1::2] = [f"({_from_posix(part)})" for part in parts[1::2]]
     try:
+        parts[1::2] = [f"({_from_posix(part)})" for part in parts[1::2]]
         return re.compile("".join(parts), re.DOTALL)
     except (re.error, OverflowError, RecursionError) as error:
         raise Error(f"invalid regex: {error}", at=place) from None
 
 
 def _from_posix(regex: str) -> str:
-    regex = re.sub(r"\[:(\w+):\]", lambda name: _POSIX_CLASSES.get(name[1], name[0]), regex)
-    return re.sub(r"(?<!\\)\[\[", r"[\\[", regex)
+    """In POSIX a backslash only quotes, and between brackets it stands for itself."""
+
+    def member(token: re.Match[str]) -> str:
+        if token[1] and token[1] not in _POSIX_CLASSES:
+            raise re.error(f"there is no character class {token[0]}")
+        return _POSIX_CLASSES[token[1]] if token[1] else re.escape(token[0])
+
+    def translated(token: re.Match[str]) -> str:
+        if token[1]:
+            return re.escape(token[1])
+        members = re.sub(r"\[:(\w+):\]|[^-]", member, token[3])
+        return f"[{token[2]}{members}]"
+
+    return _POSIX_TOKEN.sub(translated, regex)
 
 
 class DiagnosticChecker:
@@ -131,8 +147,11 @@ class DiagnosticChecker:
             self._by_place.setdefault(place, []).append(expected)
 
     def _candidates(self, position: Position | None) -> list[Expectation]:
-        if position is None or not position.line:
-            return self._by_place.get(_UNKNOWN, [])
+        unplaced = self._by_place.get(_UNKNOWN, [])
+        if position is None:
+            return unplaced
+        if not position.line:  # either no location, or the line 0 of an implicit module
+            return unplaced + self._by_place.get((position.file, 0), [])
         if (file := position.file) not in self._by_file:  # such as a library of transforms
             exists = Path(file).suffix == ".mlir" and Path(file).is_file()
             self._expect(file, expectations(Source.read(file)) if exists else [])

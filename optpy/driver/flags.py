@@ -4,12 +4,14 @@ Every flag takes one dash or two. A required value follows `=` or a space; an op
 """
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from optpy.bindings import DISTRIBUTION
 from optpy.errors import Error, suggestion
+from optpy.options import whole
 
 T = TypeVar("T")
 
@@ -83,17 +85,16 @@ def choice(choices: str, help: str, bare: str | None = None, also: str = "") -> 
 
 
 def truth(text: str) -> bool:
-    if text.lower() not in ("true", "1", "", "false", "0"):
+    if text.lower() not in ("true", "1", "false", "0"):
         raise ValueError("true or false")
-    return text.lower() not in ("false", "0")
+    return text.lower() in ("true", "1")
 
 
 def integer(least: int) -> Callable[[str], int]:
     def read(text: str) -> int:
-        digits = text.removeprefix("-")
-        if not (digits.isascii() and digits.isdigit() and len(digits) < 19 and int(text) >= least):
-            raise ValueError(f"a whole number from {least} up")
-        return int(text)
+        if re.fullmatch(r"-?[0-9]{1,18}|0x[0-9a-fA-F]{1,15}", text) and whole(text) >= least:
+            return whole(text)
+        raise ValueError(f"a whole number from {least} up")
 
     return read
 
@@ -116,15 +117,15 @@ class Flags:
     """
 
     usage: ClassVar[str] = ""
-    takes_passes: ClassVar[bool] = False
 
-    help = value("PASS", "Show this help, or the options of a pass.", str, bare="", also="h")
+    help = value(
+        "PASS", "Show this help, or the options of a pass.", str, bare="", also="h help-hidden"
+    )
     version = switch("Show the versions of opt-py and of its MLIR.")
 
     def __init__(self) -> None:
         self.known = flags_of(type(self))
         self.positional: list[str] = []
-        self.others: list[tuple[str, str]] = []  # the names and values of undeclared flags
 
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> Self:
@@ -143,23 +144,30 @@ class Flags:
         name = spelling.removeprefix("-").removeprefix("-")
         flag = self.known.get(name)
         if flag is None:
-            if not self.takes_passes:
-                raise self.unknown(name)
-            self.others.append((name, given))
+            self.take_undeclared(name, given)
             return
-        text = given if equals else next(pending, None) if flag.bare is None else flag.bare
-        if text is None:
-            raise Error(f"{spelling} needs a value: {flag.usage}")
+        if flag.bare is not None:
+            given = given or flag.bare
+        elif not equals:
+            if (following := next(pending, None)) is None:
+                raise Error(f"{spelling} needs a value: {flag.usage}")
+            given = following
         try:
-            setattr(self, flag.attribute, flag.read(text, getattr(self, flag.attribute)))
+            setattr(self, flag.attribute, flag.read(given, getattr(self, flag.attribute)))
         except ValueError as wanted:
-            expected = wanted if ":" not in str(wanted) else flag.syntax
-            raise Error(f"{spelling} takes {expected}, not '{text}'") from None
+            raise Error(f"{spelling} takes {wanted}, not '{given}'") from None
+
+    def take_undeclared(self, name: str, text: str) -> None:
+        raise self.unknown(name)
 
     def unknown(self, name: str, others: Sequence[str] = ()) -> Error:
         known = map(dashed, [*self.known, *others])
         hint = suggestion(dashed(name), known) or "; --help lists the flags"
         return Error(f"unknown flag '{dashed(name)}'{hint}")
+
+    def given(self, group: type["Flags"]) -> list[Flag[Any]]:
+        """Those flags of `group` that the command line holds."""
+        return [flag for flag in _declared_in(group) if flag.attribute in vars(self)]
 
     def one_input(self, default: str | None = None) -> str:
         """The only positional argument."""
@@ -190,10 +198,12 @@ class Flags:
 
 
 def groups_of(command: type[Flags]) -> list[tuple[str, list[Flag[Any]]]]:
-    """The title and flags of each group of a command."""
+    """The title and flags of each group of a command. An earlier group's flag hides a namesake."""
     groups = []
+    seen: set[str] = set()
     for group in command.__mro__:
-        if flags := [flag for flag in vars(group).values() if isinstance(flag, Flag)]:
+        if flags := [flag for flag in _declared_in(group) if flag.attribute not in seen]:
+            seen.update(flag.attribute for flag in flags)
             title = "General" if group is Flags else (group.__doc__ or "Flags").splitlines()[0]
             groups.append((title.rstrip("."), flags))
     return groups
@@ -201,8 +211,11 @@ def groups_of(command: type[Flags]) -> list[tuple[str, list[Flag[Any]]]]:
 
 def flags_of(command: type[Flags]) -> dict[str, Flag[Any]]:
     """A command's flags, under all their spellings."""
-    flags = [flag for _, group in reversed(groups_of(command)) for flag in group]
-    return {name: flag for flag in flags for name in flag.names}
+    return {name: flag for _, group in groups_of(command) for flag in group for name in flag.names}
+
+
+def _declared_in(group: type) -> list[Flag[Any]]:
+    return [flag for flag in vars(group).values() if isinstance(flag, Flag)]
 
 
 def help_entry(term: str, text: str, indent: int = 2) -> str:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 import optpy
@@ -11,18 +11,17 @@ from optpy.errors import Error
 from optpy.formats import Printing
 from optpy.instruments.status import CrashNotes, Progress
 from optpy.pipeline import Instrument
+from optpy.pipeline.tree import known_passes
 
 if TYPE_CHECKING:
     from optpy.instruments.reports import Timing
 
-_CHANGED_SPELLINGS = {"cdiff": "diff", "cdiff-quiet": "diff-quiet", "verbose": True}
-
 
 def _dimension(text: str) -> tuple[str, int]:
     name, _, size = text.rpartition("=")
-    if not (name and size.isascii() and size.isdigit() and len(size) < 19):
-        raise ValueError("NAME=N, such as batch_size=1")
-    return name, int(size)
+    with suppress(ValueError):
+        return word(name), integer(0)(size)
+    raise ValueError("NAME=N, such as batch_size=1")
 
 
 class PluginFlags(Flags):
@@ -33,6 +32,10 @@ class PluginFlags(Flags):
     def load_plugins(self) -> None:
         for plugin in self.load:
             optpy.load_plugin(plugin)
+
+    def reading_flags(self) -> list[str]:
+        """The flags that another command needs to read this one's IR."""
+        return [f"--load={plugin}" for plugin in self.load]
 
 
 class DimensionFlags(Flags):
@@ -98,7 +101,7 @@ class DumpFlags(PrintingFlags):
         bare="verbose",
     )
     mlir_print_ir_after_change = switch("Print IR after a pass only if it changed.")
-    mlir_print_ir_after_failure = switch("Print IR after a pass only if it failed.")
+    mlir_print_ir_after_failure = switch("Print IR after any pass that fails, and after no other.")
     print_pass_numbers = switch("Print the number of each execution of a pass.")
     print_before_pass_number = values("N,...", "Print IR before these executions.", integer(1))
     print_after_pass_number = values("N,...", "Print IR after these executions.", integer(1))
@@ -115,13 +118,12 @@ class DumpFlags(PrintingFlags):
 
     def selection(self) -> dict[str, Any]:
         """The keywords, for any printer, that were given."""
-        changed = self.print_changed or ""
         chosen = {
             "before": self.print_before_all or self.print_before,
             "after": self.print_after_all or self.print_after,
             "before_numbers": self.print_before_pass_number,
             "after_numbers": self.print_after_pass_number,
-            "changed": _CHANGED_SPELLINGS.get(changed, changed or False),
+            "changed": self.print_changed == "verbose" or self.print_changed or False,
             "only_changed": self.mlir_print_ir_after_change,
             "only_failed": self.mlir_print_ir_after_failure,
         }
@@ -132,10 +134,7 @@ class DumpFlags(PrintingFlags):
             "format": self.ir_dump_format or "mlir",
             "printing": self.printing,
         }
-        if self.print_before or self.print_after or self.filter_passes:
-            from optpy.pipeline.tree import known_passes
-
-            known_passes([*self.print_before, *self.print_after, *self.filter_passes])
+        known_passes([*self.print_before, *self.print_after, *self.filter_passes])
         wanted = any(chosen.values()) or self.ir_dump_directory or self.mlir_print_ir_tree_dir
         return chosen | manner if wanted else {}
 
@@ -224,7 +223,7 @@ class WatchFlags(DumpFlags, StageFlags, PluginFlags):
             optpy.PrintMemoryPlan() if self.print_memory_plan else None,
             optpy.RewriteLog() if self.debug_rewrites else None,
             Progress() if sys.stderr.isatty() and not self.debug_rewrites else None,
-            CrashNotes(self.load),
+            CrashNotes(self.reading_flags()),
         ]
         with optpy.reporting(self.report) if self.report else nullcontext() as report:
             # Last but for the crash notes, so that it sees a result before any check rejects it.

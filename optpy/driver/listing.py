@@ -31,9 +31,7 @@ def pass_help(name: str) -> str:
     """All that is known of one pass or pipeline."""
     tree.known_passes(name)
     table = native.table()
-    is_native = name in table.passes or name in table.pipelines
-    kind = PASSES.defined.get(name) if is_native else PASSES.get(name)
-    if kind:
+    if kind := tree.python_kind(name):
         lines = [_python_entry(kind), "", inspect.cleandoc(kind.__doc__ or "")]
     else:
         lines = [_native_entry(name) if name in table.passes else f"  --{name}"]
@@ -54,6 +52,7 @@ def outline(nest: Nest) -> str:
 
 def _outline(nest: Nest) -> Iterator[str]:
     yield f"{nest.anchor}("
+    yield from [] if nest.children else [""]
     for child in nest.children:
         *lines, last = _outline(child) if isinstance(child, Nest) else [child.spelt_out]
         yield from (f"  {line}" for line in lines)

@@ -7,6 +7,7 @@ from functools import cache
 
 import optpy
 from optpy import terminal
+from optpy.bindings import ir
 from optpy.context import Context
 from optpy.driver.opt_flags import OptFlags
 from optpy.driver.split import DEFAULT_MARKER, chunks
@@ -33,8 +34,7 @@ class _Reported(Exception):
 
 
 def opt(arguments: list[str]) -> int:
-    flags = OptFlags.parse(arguments)
-    flags.load_plugins()
+    flags = OptFlags.with_plugins(arguments)
     if flags.answered():
         return 0
     if flags.list_passes or flags.show_dialects:
@@ -75,8 +75,8 @@ class Session:
         passes, text = flags.pass_flags(), flags.pass_pipeline
         if text is not None and passes:
             raise Error("'--pass-pipeline' option can't be used with individual pass options")
-        if flags.run_reproducer and (text is not None or passes):
-            raise Error("'--run-reproducer' runs the stored pipeline: give no other passes")
+        if flags.run_reproducer and text is not None:
+            raise Error("'--run-reproducer' runs the stored pipeline: add passes to it as flags")
         self.pipeline_for: Callable[[str], Pipeline] = cache(
             lambda top: Pipeline(passes, top) if text is None else wrapped_pipeline(text)
         )
@@ -97,7 +97,7 @@ class Session:
                 raise Error(f"'{self._writer.name}' is binary: name a file with -o, or pipe it")
             parts = chunks(source, flags.split_input_file or "", terminal.print_diagnostic)
             for number, chunk in enumerate(parts):
-                if number and not self._writer.binary:
+                if number:
                     output.stream.write(f"{marker}\n".encode(errors="surrogateescape"))
                 succeeded &= self._process(chunk, output, instruments)
                 output.stream.flush()
@@ -109,7 +109,11 @@ class Session:
             return self._transform(source, output, instruments, terminal.print_diagnostic)
         from optpy.driver.expected import DiagnosticChecker
 
-        checker = DiagnosticChecker(source, self._flags.verify_diagnostics == "only-expected")
+        try:
+            checker = DiagnosticChecker(source, self._flags.verify_diagnostics == "only-expected")
+        except Error as malformed:  # the other chunks are still checked
+            terminal.print_diagnostic(malformed)
+            return False
         self._transform(source, output, instruments, checker.receive)
         problems = checker.problems()
         for problem in problems:
@@ -135,9 +139,10 @@ class Session:
             from optpy.instruments.reproducer import take_recipe
 
             recipe, source = take_recipe(source)
-            if recipe is None:
-                raise Error("this is no reproducer or dump: it holds no pipeline", at=source.name)
-            pipeline, verify_each = wrapped_pipeline(recipe.pipeline), recipe.verify_each
+            pipeline = wrapped_pipeline(recipe.pipeline)
+            for node in self.pipeline_for(pipeline.root.anchor).root.children:
+                pipeline.root.add(node)
+            verify_each &= recipe.verify_each
         try:
             with flags.phase("Parser"):
                 module = self._read(source, report)
@@ -179,12 +184,15 @@ class Session:
 
             reader = BareText()
         module = read(source, flags.dims, context, reader)
+        place = module.operation.location
+        if any(source.start) and isinstance(place, ir.FileLineColLoc) and not place.start_line:
+            module.operation.location = ir.Location.file(source.name, *source.start, context)
         if flags.target_cpu:
             optpy.set_target(module, flags.target_cpu)
         if flags.verify_roundtrip:
             from optpy.driver.reading import verify_roundtrip
 
-            verify_roundtrip(module, self._new_context(report))
+            verify_roundtrip(module, lambda: self._new_context(report))
         return module
 
     def _new_context(self, report: Callable[[Diagnostic], None]) -> Context:
@@ -241,9 +249,11 @@ class Session:
 
     def _as_shown(self, diagnostic: Diagnostic) -> Diagnostic | None:
         flags = self._flags
-        if diagnostic.severity in _HIDDEN.get(flags.mlir_diagnostic_verbosity_level or "", ()):
-            return None
-        notes = () if flags.mlir_disable_diagnostic_notes else diagnostic.notes
+        notes = diagnostic.notes
+        if not flags.verify_diagnostics:  # as in MLIR, what is checked is not thinned
+            if diagnostic.severity in _HIDDEN.get(flags.mlir_diagnostic_verbosity_level or "", ()):
+                return None
+            notes = () if flags.mlir_disable_diagnostic_notes else notes
         if flags.verify_diagnostics or not flags.mlir_print_op_on_diagnostic:
             notes = tuple(n for n in notes if not n.message.startswith("see current operation: "))
         return diagnostic._replace(notes=notes)

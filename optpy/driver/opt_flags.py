@@ -1,15 +1,18 @@
 """The flags of `opt-py`."""
 
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from typing import Self
 
 from optpy.driver.check_flags import CheckFlags
-from optpy.driver.flags import Flags, choice, integer, switch, value, word
-from optpy.driver.groups import DimensionFlags, WatchFlags
+from optpy.driver.flags import Flags, choice, flags_of, integer, switch, value, word
+from optpy.driver.groups import DimensionFlags, PluginFlags, WatchFlags
 from optpy.driver.split import DEFAULT_MARKER
-from optpy.errors import Error
-from optpy.pipeline import native, tree
-from optpy.pipeline.text import with_options
+from optpy.errors import Diagnostic, Error
+from optpy.pipeline import tree
+from optpy.pipeline.text import parse, with_options
 from optpy.registry import PASSES
+from optpy.terminal import print_diagnostic
 
 _UNREACHABLE = "MLIR's Python bindings do not offer it"
 
@@ -60,7 +63,7 @@ class PipelineFlags(Flags):
     """Passes"""
 
     pass_pipeline = value("TEXT", "Run this pipeline, in place of pass flags.", str, also="p")
-    run_reproducer = switch("Run the pipeline that a reproducer or a dump holds.")
+    run_reproducer = switch("Run the pipeline of a reproducer or a dump, then any pass flags.")
     mlir_generate_reproducer = value("FILE", "Write the input and the pipeline to FILE.", word)
     verify_each = switch("Verify after each pass, unless =false.", default=True)
     verify_roundtrip = switch("Check that the input survives printing and parsing again.")
@@ -82,27 +85,55 @@ class DiagnosticFlags(Flags):
     mlir_print_op_on_diagnostic = switch("Show the op in a note, unless =false.", default=True)
 
 
-class PassFlags(Flags):
+class PassFlags(PluginFlags):
     """Any flag that is not declared names a pass."""
 
-    takes_passes = True
+    def __init__(self) -> None:
+        super().__init__()
+        self._passes: list[tuple[str, str]] = []  # names and options
+
+    def take_undeclared(self, name: str, text: str) -> None:
+        self._passes.append((name, text))
+
+    @classmethod
+    def with_plugins(cls, arguments: Sequence[str]) -> Self:
+        """Loads the plugins, and then parses. One of their passes may be named like a flag."""
+        first_look = PassFlags.parse(arguments)
+        first_look.load_plugins()
+        for name, _ in first_look._passes:
+            if name in PASSES.defined and name in flags_of(cls):
+                message = f"'--{name}' is a flag of this command, so it does not run that pass"
+                advice = Diagnostic("note", "name the pass in --pass-pipeline, or rename it")
+                print_diagnostic(Diagnostic("warning", message, notes=(advice,)))
+        return cls.parse(arguments)
 
     def pass_flags(self) -> str:
-        """The passes that were given as flags, as pipeline text. Call it once plugins are in."""
-        for name, _ in self.others:
-            for pattern, reason in REFUSED.items():
-                if fnmatchcase(name, pattern) and name not in PASSES.defined:
-                    raise Error(f"mlir-opt's flag '--{name}' is not supported: {reason}")
-            if not tree.is_known(name):
-                table = native.table()
-                raise self.unknown(name, [*table.passes, *table.pipelines, *PASSES.all()])
-        return ",".join(with_options(name, options) for name, options in self.others)
+        """The passes that were given as flags, as pipeline text."""
+        return ",".join(self._as_text(name, options) for name, options in self._passes)
+
+    def _as_text(self, name: str, options: str) -> str:
+        for pattern, reason in REFUSED.items():
+            if fnmatchcase(name, pattern) and name not in PASSES.defined:
+                raise Error(f"mlir-opt's flag '--{name}' is not supported: {reason}")
+        if not tree.is_known(name):
+            error = self.unknown(name, tree.all_names())
+            raise error if self.load else error.note("a pass of your own needs --load=FILE.py")
+        text = with_options(name, options)
+        if len(parse(text)) > 1:
+            raise Error(f"the options of '--{name}' have a '}}' that closes nothing: {options}")
+        return text
 
 
 class OptFlags(
-    FileFlags, DimensionFlags, PipelineFlags, DiagnosticFlags, CheckFlags, PassFlags, WatchFlags
+    FileFlags, DimensionFlags, PipelineFlags, DiagnosticFlags, CheckFlags, WatchFlags, PassFlags
 ):
     usage = "[INPUT] [-o OUT] [--pass-pipeline=TEXT | --PASS[=OPTIONS]...] [FLAGS]"
+
+    def reading_flags(self) -> list[str]:
+        flags = super().reading_flags()
+        flags += ["--allow-unregistered-dialect"] * self.allow_unregistered_dialect
+        flags += ["--no-implicit-module"] * self.no_implicit_module
+        return flags + [f"--irdl-file={self.irdl_file}"] * bool(self.irdl_file)
 
     def help_text(self) -> str:
         from optpy.driver import listing

@@ -1,5 +1,7 @@
 """The less usual ways in which `mlir-opt` reads an input, and its check that IR reads back."""
 
+from collections.abc import Callable
+
 from optpy.bindings import ir, submodule
 from optpy.context import Context
 from optpy.errors import Error
@@ -36,13 +38,14 @@ def load_irdl(source: Source, context: Context) -> None:
             raise Error("cannot load the dialects of this IRDL file", at=source.name) from None
 
 
-def verify_roundtrip(module: Module, fresh: Context) -> None:
+def verify_roundtrip(module: Module, new_context: Callable[[], Context]) -> None:
     """Raises an error unless the module reads back the same from text and from bytecode."""
     exact = Printing(debuginfo=True, generic=True)
     op = module.operation
-    fresh.constants, fresh.allow_unregistered_dialects = module.context.constants, True
     original = Text().render(op, exact)
     for kind, data in [("textual", original), ("bytecode", Bytecode().render(op, exact))]:
+        fresh = new_context()  # a second parse in one context would rename its resources
+        fresh.constants, fresh.allow_unregistered_dialects = module.context.constants, True
         fresh.source = Source(f"<{kind} roundtrip>", data)
         again = parse_module(data, fresh)
         if op.name != again.name:

@@ -15,7 +15,8 @@ def chunks(source: Source, marker: str, warn: Callable[[Diagnostic], None]) -> I
         yield source
         return
     data, whole = source.utf8(), marker.encode(errors="surrogateescape")
-    # As in MLIR, all but the last two characters are a near miss. So is a longer rule of dashes.
+    # As in MLIR, all but the last two characters are a near miss. So is a longer rule of dashes,
+    # whose rest MLIR would fail to parse.
     start = lines = 0
     for match in re.finditer(re.escape(whole[:-2] or whole), data):
         at, end = match.start(), match.start() + len(whole)
@@ -33,4 +34,5 @@ def chunks(source: Source, marker: str, warn: Callable[[Diagnostic], None]) -> I
 
 def _chunk(source: Source, data: bytes, start: int, end: int, lines: int) -> Source:
     column = start - data.rfind(b"\n", 0, start) - 1
-    return source.part(b"\n" * lines + b" " * column + data[start:end])
+    padded = b"\n" * lines + b" " * column + data[start:end]
+    return source.part(padded, (lines + 1, column + 1) if start else None)

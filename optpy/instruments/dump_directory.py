@@ -23,6 +23,7 @@ from optpy.instruments.dump_index import (
     Start,
     index_paths,
     read_index,
+    readable_indexes,
 )
 from optpy.instruments.printing import Printer, Selection, When, banner
 from optpy.instruments.reproducer import PIPELINE_COMMENT
@@ -67,7 +68,8 @@ class DumpDirectory(Printer):
                 with _locked(self.directory):
                     self._claim(run)
             self._origin = _origin(run.module)
-        self.index.inputs.append(Start(run.count, dict(run.snapshot().op_counts)))
+        counts = dict(run.snapshot().op_counts)
+        self.index.inputs.append(Start(run.count, counts, pipeline=str(run.pipeline)))
         super().start(run)
         self._update()
 
@@ -118,7 +120,7 @@ class DumpDirectory(Printer):
         name = self._name(execution, when, self._format_for(snapshot).extension)
         with self._new_file(name, content) as name:
             self.index.executions[-1].files[when] = name
-        if when == "before" and self.format.name in ("mlir", "script"):
+        if when == "before" and self.format.name in ("mlir", "bytecode", "script"):
             execution.saved_input = self.directory / name
 
     def show_diff(self, execution: Execution, diff: str) -> None:
@@ -171,7 +173,8 @@ class DumpDirectory(Printer):
         """Writes a dump. The block enters its name in the index."""
         with _locked(self.directory):
             # Stems `a` and `a-b` can spell the same name, and so can two inputs of one run.
-            if (self.directory / name).exists() and any(name in i.files() for i in self._indexes()):
+            indexes = readable_indexes(self.directory)
+            if (self.directory / name).exists() and any(name in index.files() for index in indexes):
                 base, ending = name.rsplit("-", 1)
                 identity = f"{self.index.identity}{len(self.index.inputs)}{base}"
                 room = names.LONGEST_NAME - len(f"-before{Path(name).suffix}")
@@ -208,14 +211,10 @@ class DumpDirectory(Printer):
         """Those of an earlier run stay until now, since most are wanted again."""
         if stale := self._inherited - self._stored:
             with writing(self.directory), _locked(self.directory):
-                for key in stale.difference(*(index.constants for index in self._indexes())):
+                in_use = (index.constants for index in readable_indexes(self.directory))
+                for key in stale.difference(*in_use):
                     constant_file(self.directory, key).unlink(missing_ok=True)
         self._inherited = set()
-
-    def _indexes(self) -> Iterator[Index]:
-        for path in index_paths(self.directory):
-            with suppress(Error):
-                yield read_index(path)
 
     def _add_record(self, execution: Execution) -> Record:
         step = execution.step

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -42,6 +44,7 @@ class Start:
     number: int
     op_counts: dict[str, int]
     file: str | None = None
+    pipeline: str | None = None  # the whole of it
 
 
 @dataclass
@@ -65,6 +68,12 @@ class Index:
         inputs = [start.file for start in self.inputs if start.file]
         return inputs + [name for record in self.executions for name in record.files.values()]
 
+    def pipeline_of(self, file: str) -> str | None:
+        """The pipeline that a text dump of this name has in its header."""
+        pipelines = [start.pipeline for start in self.inputs if start.file == file]
+        pipelines += [row.pipeline for row in self.executions if file in row.files.values()]
+        return pipelines[0] if pipelines else None
+
 
 Row = TypeVar("Row", Record, Start, Index)
 
@@ -87,6 +96,13 @@ def read_index(path: str | os.PathLike[str]) -> Index:
 def index_paths(directory: str | os.PathLike[str]) -> list[Path]:
     """The indexes in a dump directory, one for each input."""
     return sorted(Path(directory).glob(f"*{SUFFIX}"))
+
+
+def readable_indexes(directory: Path) -> Iterator[Index]:
+    """Those of the indexes in a directory that are whole, and of a version that is known."""
+    for path in index_paths(directory):
+        with suppress(Error):
+            yield read_index(path)
 
 
 def _load(kind: type[Row], row: dict[str, Any]) -> Row:

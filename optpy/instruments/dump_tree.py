@@ -43,7 +43,7 @@ class DumpTree(Printer):
     def show(self, execution: Execution, when: When) -> None:
         printing = replace(self.printing, debuginfo=self.readable(execution.run).debuginfo)
         text = self.subject(execution).alone(self.format, printing)
-        self._write(execution, self.banner(execution, when).encode() + text + b"\n")
+        self._write(execution, self.banner(execution, when).encode() + text + b"\n\n")
 
     def show_diff(self, execution: Execution, diff: str) -> None:
         self._write(execution, (self.banner(execution, "after") + diff).encode())

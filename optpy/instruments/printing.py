@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Literal, TextIO, TypedDict, Unpack
+from typing import Literal, TextIO, TypedDict, Unpack, get_args
 
 from optpy import terminal
 from optpy.bindings import ir
@@ -16,6 +16,7 @@ from optpy.pipeline.snapshot import Snapshot
 from optpy.pipeline.tree import known_passes
 
 When = Literal["before", "after", "failed"]
+Changes = Literal["quiet", "diff", "diff-quiet", "cdiff", "cdiff-quiet"]
 
 # What is meant to be read gets no bulk data, unless the printing flags set their own limits.
 READABLE_ELEMENTS = READABLE_RESOURCE_CHARACTERS = 1024
@@ -28,9 +29,9 @@ class Selection(TypedDict, total=False):
     after: bool | Iterable[str]
     before_numbers: Iterable[int]
     after_numbers: Iterable[int]
-    changed: bool | Literal["quiet", "diff", "diff-quiet"]  # after each pass that changes the IR
-    only_changed: bool  # narrows `after`, which then defaults to all passes
-    only_failed: bool  # likewise
+    changed: bool | Changes  # after each pass that changes the IR
+    only_changed: bool  # narrows `after`; alone, it is for all passes
+    only_failed: bool  # after any pass that fails, in place of `after`
     functions: Iterable[str]  # only executions on, or on ops that hold, these symbols
     passes: Iterable[str]  # only executions of these
     module_scope: bool  # the whole module, whichever op the pass ran on
@@ -53,8 +54,9 @@ class Printer(Instrument):
         self._after = _passes(selection.get("after", False))
         self._before_numbers = frozenset(selection.get("before_numbers", ()))
         self._after_numbers = frozenset(selection.get("after_numbers", ()))
-        if not (self._after or self._after_numbers):
-            self._after = self._only_changed or self._only_failed
+        is_chosen = any((self._before, self._after, self._before_numbers, self._after_numbers))
+        if self._only_failed or (self._only_changed and not is_chosen):
+            self._after = is_chosen = True
         self._passes = _passes(selection.get("passes", ())) or True
         functions = selection.get("functions", ())
         self.functions = frozenset([functions] if isinstance(functions, str) else functions)
@@ -65,12 +67,12 @@ class Printer(Instrument):
         if type(self.format).render is Format.render:
             raise Error(f"IR cannot be dumped as '{self.format.name}'")
         changed = selection.get("changed", False)
-        if changed not in (False, True, "quiet", "diff", "diff-quiet"):
-            raise Error(f"'changed' is True, 'quiet', 'diff' or 'diff-quiet', not {changed!r}")
-        chosen = (self._before, self._after, self._before_numbers, self._after_numbers)
-        self._changes = bool(changed) or not any(chosen)
+        if changed not in (False, True, *get_args(Changes)):
+            raise Error(f"'changed' is True or one of {get_args(Changes)}, not {changed!r}")
+        self._changes = bool(changed) or not is_chosen
         self._verbose = self._changes and "quiet" not in str(changed)
         self._diffs = "diff" in str(changed)
+        self._colours_diffs = "cdiff" in str(changed)
 
     def show_input(self, run: Run) -> None:
         raise NotImplementedError
@@ -127,9 +129,8 @@ class Printer(Instrument):
 
     def functions_in(self, op: ir.Operation) -> list[tuple[str, ir.Operation]]:
         """The symbols within `op` that the selection names."""
-        return (
-            [pair for pair in _symbols(op) if pair[0] in self.functions] if self.functions else []
-        )
+        symbols = _symbols(op) if self.functions else []
+        return [(name, symbol) for name, symbol in symbols if name in self.functions]
 
     def subject(self, execution: Execution) -> Snapshot:
         """What to show of the IR as it is now."""
@@ -211,7 +212,7 @@ class PrintIR(Printer):
 
     def _write(self, text: str, is_diff: bool = False) -> None:
         stream = self._stream or sys.stderr
-        if terminal.wants_colour(stream):
+        if terminal.wants_colour(stream) or (is_diff and self._colours_diffs):
             text = terminal.colour_diff(text) if is_diff else terminal.colour_ir(text)
         stream.write(text)
         stream.flush()

@@ -2,13 +2,16 @@
 
 import os
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from optpy.bindings import ir
+from optpy.context import Context
 from optpy.errors import Error
 from optpy.formats import Printing
+from optpy.generic.text import STRING
+from optpy.instruments.dump_index import readable_indexes
 from optpy.mlir_formats import Text
 from optpy.module import Module
 from optpy.output import Output, draft_of, writing
@@ -20,9 +23,11 @@ FORMAT_VERSION = 1
 PIPELINE_COMMENT = "// pipeline: "  # the second line of a dump, which makes it a reproducer too
 
 # MLIR refuses keys that it does not know, so the version stands in a comment.
-_VERSION = re.compile(rb"// opt-py reproducer, format (\d+)")
-_RESOURCE = re.compile(rb'\bmlir_reproducer\s*:\s*\{((?:"(?:[^"\\]|\\.)*"|[^"}])*)\}(\s*,)?')
-_ENTRY = re.compile(rb'(\w+)\s*:\s*("(?:[^"\\]|\\.)*"|\w+)')
+_VERSION = re.compile(rb"// opt-py reproducer, format (\d{1,9})")
+_RESOURCE = re.compile(
+    rf'{STRING}|//.*|\bmlir_reproducer\s*:\s*\{{((?:{STRING}|//.*|[^"}}])*+)\}}(?:\s*,)?'.encode()
+)
+_ENTRY = re.compile(rf"//.*|([^\s,:]+)\s*:?\s*({STRING}|[^\s,]*)".encode())
 _DUMP_HEADER = re.compile(
     rb"(\S+ )?// -----// IR Dump .*\n(?:\1)?%b(.*)" % PIPELINE_COMMENT.encode()
 )
@@ -49,31 +54,55 @@ def write_reproducer(path: str | os.PathLike[str], module: Module, recipe: Recip
         )
 
 
-def take_recipe(source: Source) -> tuple[Recipe | None, Source]:
-    """The recipe in a reproducer or a dump, and the source without it: MLIR would warn of it."""
-    data = b"" if source.is_bytecode else source.utf8()
+def take_recipe(source: Source) -> tuple[Recipe, Source]:
+    """The recipe of a reproducer or a dump, and the source without it: MLIR would warn of it."""
+    if source.is_bytecode:
+        return _indexed_recipe(source), source
+    data = source.utf8()
     if (version := _VERSION.match(data)) and int(version[1]) > FORMAT_VERSION:
         message = f"this reproducer has format version {int(version[1])}: it needs a newer opt-py"
         raise Error(message, at=source.name)
-    section = data.rfind(b"external_resources")
-    resource = _RESOURCE.search(data, section) if section >= 0 else None
-    if resource is None:
-        header = _DUMP_HEADER.match(data)
-        return header and Recipe(header[2].decode(errors="replace").strip()), source
-    entries = dict(_ENTRY.findall(resource[1]))
-    pipeline = _unescaped(entries.get(b"pipeline", b'"any()"')[1:-1])
-    blank = b"\n" * resource[0].count(b"\n")
-    rest = source.part(data[: resource.start()] + blank + data[resource.end() :])
-    return Recipe(pipeline, entries.get(b"verify_each") != b"false"), rest
+    tokens = _RESOURCE.finditer(data) if b"mlir_reproducer" in data else ()
+    if resource := next((token for token in tokens if token.lastindex), None):
+        blank = b"\n" * resource[0].count(b"\n")
+        rest = source.part(data[: resource.start()] + blank + data[resource.end() :])
+        return _stored_recipe(resource, source), rest
+    if header := _DUMP_HEADER.match(data):
+        return Recipe(header[2].decode(errors="replace").strip()), source
+    raise Error("this is no reproducer or dump: it holds no pipeline", at=source.name)
 
 
-def _unescaped(text: bytes) -> str:
-    def character(escape: re.Match[bytes]) -> bytes:
-        code = escape[1]
-        named = {b"n": b"\n", b"t": b"\t"}.get(code, code)
-        return bytes.fromhex(code.decode()) if len(code) == 2 else named
+def _indexed_recipe(source: Source) -> Recipe:
+    """Bytecode has no room for a header, so the index beside it tells."""
+    if path := source.path and source.path.resolve():
+        for index in readable_indexes(path.parent):
+            if pipeline := index.pipeline_of(path.name):
+                return Recipe(pipeline)
+    message = "this bytecode holds no pipeline, and no index of dumps beside it gives one"
+    raise Error(message, at=source.name)
 
-    return re.sub(rb"\\([0-9A-Fa-f]{2}|.)", character, text).decode(errors="replace")
+
+def _stored_recipe(resource: re.Match[bytes], source: Source) -> Recipe:
+    recipe = Recipe("any()")
+    for entry in _ENTRY.finditer(resource.string, *resource.span(1)):
+        match entry.groups():
+            case (None, None) | (b"disable_threading", b"true" | b"false"):
+                pass
+            case b"verify_each", b"true" | b"false" as word:
+                recipe = recipe._replace(verify_each=word == b"true")
+            case b"pipeline", literal if (text := _string_in(literal)) is not None:
+                recipe = recipe._replace(pipeline=text)
+            case _:
+                wanted = 'pipeline: "TEXT", verify_each: BOOL or disable_threading: BOOL'
+                raise Error(f"expected {wanted}", at=source.position_of(entry.start()))
+    return recipe
+
+
+def _string_in(literal: bytes) -> str | None:
+    context = Context()
+    with suppress(Error, ValueError), context.reporting():
+        return str(ir.StringAttr(ir.Attribute.parse(literal.decode(), context)).value)
+    return None
 
 
 class Reproducer(Instrument):

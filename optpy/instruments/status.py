@@ -18,13 +18,14 @@ _LOCAL_REPRODUCER = (
 class CrashNotes(Instrument):
     """Lets the supervisor name the pass that crashed, and say how to replay it. Give it last.
 
-    It also numbers on from one run to the next, as the chunks of a split input do.
+    `flags` are those that the replay needs. It also numbers on from one run to the next, as the
+    chunks of a split input do.
     """
 
     reads_ir = False
 
-    def __init__(self, plugins: Sequence[str] = ()) -> None:
-        self._flags = shlex.join([*(f"--load={plugin}" for plugin in plugins), "--run-reproducer"])
+    def __init__(self, flags: Sequence[str] = ()) -> None:
+        self._flags = shlex.join([*flags, "--run-reproducer"])
         self._unsaved = (
             f"to replay it alone, add {_LOCAL_REPRODUCER} to this command,"
             f" then run: opt-py crash.mlir {self._flags}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from optpy.bindings import ir
+from optpy.errors import Error
 from optpy.module import Module
 from optpy.pipeline import tree
 from optpy.pipeline.instrument import Execution, Instrument, Run
@@ -22,6 +23,8 @@ class Pipeline:
     """
 
     def __init__(self, text: str, anchor: str = MODULE) -> None:
+        if not isinstance(text, str):
+            raise Error(f"a pipeline is text, such as 'cse,my-pass', not a {type(text).__name__}")
         elements = parse(text)
         if len(elements) == 1 and elements[0].name in (anchor, ANY):
             wrapper = elements[0]
@@ -45,6 +48,9 @@ class Pipeline:
         verify_each: bool = True,
     ) -> None:
         """Transforms `module` in place. A pass that fails raises a `PassFailure`."""
+        if not isinstance(module, Module | ir.Module | ir.OpView | ir.Operation):
+            wanted = "a pipeline runs on a module, from optpy.load or optpy.parse"
+            raise Error(f"{wanted}, not on a {type(module).__name__}")
         module = module if isinstance(module, Module) else Module(module)
         anchor, top = self.root.anchor, module.operation
         if anchor not in (ANY, top.name):

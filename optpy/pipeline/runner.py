@@ -9,12 +9,12 @@ from typing import Any
 from optpy.bindings import PassManager, ir
 from optpy.context import verify
 from optpy.errors import Error, blame
-from optpy.pass_types import Pass, around_native
+from optpy.pass_types import AROUND_NATIVE, Pass
 from optpy.pipeline.instrument import Execution, Instrument, Place, Run
 from optpy.pipeline.ops import children, complaint
 from optpy.pipeline.standalone import CONTEXT_MARK
 from optpy.pipeline.text import nested
-from optpy.pipeline.tree import ANY, MODULE, Nest, Node, Step, trailing_nests
+from optpy.pipeline.tree import ANY, MODULE, Nest, Node, Step
 from optpy.rewriting.editing import edits
 
 
@@ -38,7 +38,7 @@ class Runner:
         self._native: dict[Step, PassManager] = {}
         self._latest: Step | None = None
         self._fits: dict[tuple[Nest, str], bool] = {}
-        self._groups: dict[Nest, list[Step | list[Nest]]] = {}
+        self._walks: dict[Nest, list[Step | list[Nest]]] = {}
         self._should_run, self._before = map(self._hooks, ("should_run", "before"))
         self._skipped, self._after, self._failed = (
             self._hooks(name)[::-1] for name in ("skipped", "after", "failed")
@@ -79,9 +79,9 @@ class Runner:
             raise PassFailure.of(error.diagnostics) from None
 
     def _run_nest(self, nest: Nest, place: Place) -> None:
-        if nest not in self._groups:
-            self._groups[nest] = _grouped(nest.children)
-        for group in self._groups[nest]:
+        if nest not in self._walks:
+            self._walks[nest] = nest.walks()
+        for group in self._walks[nest]:
             if isinstance(group, Step):
                 self._run.count += 1
                 self._execute(Execution(self._run, group, place))
@@ -181,7 +181,7 @@ class Runner:
 
     def _apply(self, execution: Execution) -> None:
         step, op = execution.step, execution.op
-        around = None if step.python else around_native(step.name)
+        around = None if step.python else AROUND_NATIVE.get(step.name)
         if not (step.python or around):
             self._run_native(step, op)
             return
@@ -217,7 +217,7 @@ class Runner:
             manager = self._native[step] = PassManager.parse(nested([ANY], str(step)))
             manager.enable_verifier(self._run.verify_each)
         with self._context.reporting():
-            manager.run(op)
+            self._context.handles.rewriting(op, lambda: manager.run(op))
 
     def _failure(self, error: Error, execution: Execution) -> PassFailure:
         verdict = "left invalid IR" if complaint(execution.op) == error.message else "failed"
@@ -235,17 +235,6 @@ def _call(hook: Callable[..., Any], *arguments: Any) -> Any:
         raise
     except Exception as exception:
         raise blame(exception, f"instrument '{hook.__qualname__}'") from exception
-
-
-def _grouped(nodes: list[Node]) -> list[Step | list[Nest]]:
-    """The nodes, with neighbouring nests that share one walk over the ops put together."""
-    groups: list[Step | list[Nest]] = []
-    rest = list(nodes)
-    while rest:
-        last = rest[-1]
-        groups.append(last if isinstance(last, Step) else trailing_nests(rest) or [last])
-        del rest[-len(groups[-1]) if isinstance(groups[-1], list) else -1 :]
-    return groups[::-1]
 
 
 def _native_part(anchor: str, nodes: Sequence[Node]) -> str:

@@ -10,7 +10,7 @@ from optpy.errors import Error
 from optpy.formats import Format, Printing
 from optpy.mlir_formats import Text
 from optpy.pipeline.ops import complaint
-from optpy.pipeline.standalone import Surroundings, enclosing_unit
+from optpy.pipeline.standalone import Surroundings, enclosing_unit, symbols_in
 
 T = TypeVar("T")
 
@@ -25,7 +25,8 @@ class Snapshot:
         self._verified = verified
         self._owner = owner
         self._views: dict[Hashable, Any] = {}
-        self._symbols: set[bytes] = set()
+        self._symbols: set[bytes] = set()  # those to declare around the op
+        self._names: set[bytes] | None = None  # all that its text holds, or held before the pass
 
     @property
     def text(self) -> bytes:
@@ -87,7 +88,12 @@ class Snapshot:
         surroundings = self._owner.surroundings
         while True:  # the text itself shows which symbols are wanted, far faster than a walk
             text = self._render(Text(), surroundings.wrap(unit, self._symbols), WITH_LOCATIONS)
-            missing = surroundings.used_by(unit, text) - self._symbols
+            names = symbols_in(text)
+            used = surroundings.used_by(unit, names)
+            if self._names is not None and names - used - self._names:
+                surroundings.forget()  # the pass may have put a symbol beside its op
+                used = surroundings.used_by(unit, names)
+            self._names, missing = names, used - self._symbols
             if not missing:
                 return text
             self._symbols |= missing
@@ -134,7 +140,7 @@ class Snapshots:
             return None
         after = self.of(before.op)
         # A declaration stays when its last use goes, as it would on replaying the pass.
-        after._symbols = set(before._symbols)
+        after._symbols, after._names = set(before._symbols), before._names
         return after
 
     def restore(self, earlier: list[Snapshot]) -> None:

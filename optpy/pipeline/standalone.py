@@ -43,9 +43,8 @@ class Surroundings:
     def forget(self) -> None:
         self._tables.clear()
 
-    def used_by(self, op: ir.Operation, text: bytes) -> set[bytes]:
-        """The symbols beside `op` and beside its parents that `text` names."""
-        names = symbols_in(text)
+    def used_by(self, op: ir.Operation, names: set[bytes]) -> set[bytes]:
+        """Those of `names` that are symbols beside `op` or beside its parents."""
         used: set[bytes] = set()
         while op != self._root:
             table = self._table(op.parent)

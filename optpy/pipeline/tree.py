@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import TypeAlias
 
 from optpy.errors import Error, blame, suggestion
@@ -13,6 +14,7 @@ from optpy.pipeline.text import MAX_DEPTH, Element, nested, parse, with_options
 from optpy.registry import DIALECTS, PASSES
 
 MODULE, ANY = "builtin.module", "any"
+_MOST_RECURSIONS = 8  # a pipeline may include itself with other options
 
 
 class Step:
@@ -66,25 +68,33 @@ class Nest:
         if isinstance(node, Step):
             self.children.append(node)
             return
-        run = trailing_nests(self.children) if node.anchor != ANY else []
-        target = next((nest for nest in run if nest.anchor == node.anchor), None)
-        if target is None:
+        neighbours = takewhile(_is_named_nest, reversed(self.children))
+        target = next((nest for nest in neighbours if nest.anchor == node.anchor), None)
+        if not isinstance(target, Nest):
             self.children.append(target := Nest(node.anchor))
         for child in node.children:
             target.add(child)
+
+    def walks(self) -> "list[Step | list[Nest]]":
+        """The children, with neighbouring nests that share one walk over the ops put together."""
+        walks: list[Step | list[Nest]] = []
+        for child in self.children:
+            last = walks[-1] if walks else None
+            if isinstance(child, Step):
+                walks.append(child)
+            elif isinstance(last, list) and _is_named_nest(last[0]) and _is_named_nest(child):
+                last.append(child)
+            else:
+                walks.append([child])
+        return walks
 
 
 Node: TypeAlias = Step | Nest
 
 
-def trailing_nests(nodes: list[Node]) -> list[Nest]:
-    """The nests on named anchors that end `nodes`. No op matches two, so one walk serves all."""
-    nests: list[Nest] = []
-    for node in reversed(nodes):
-        if isinstance(node, Step) or node.anchor == ANY:
-            break
-        nests.insert(0, node)
-    return nests
+def _is_named_nest(node: Node) -> bool:
+    """No op matches two such nests, so their order among themselves does not matter."""
+    return isinstance(node, Nest) and node.anchor != ANY
 
 
 def build(elements: list[Element], anchor: str, implicit: bool) -> Nest:
@@ -97,8 +107,20 @@ def build(elements: list[Element], anchor: str, implicit: bool) -> Nest:
 
 def is_known(name: str) -> bool:
     """Whether `name` is a pass or a named pipeline, in Python or native."""
-    table = native.table()
-    return name in table.passes or name in table.pipelines or PASSES.get(name) is not None
+    return _is_native(name) or PASSES.get(name) is not None
+
+
+def all_names() -> list[str]:
+    return [*native.table().passes, *native.table().pipelines, *PASSES.all()]
+
+
+def python_kind(name: str) -> type[Pass] | type[NamedPipeline] | None:
+    """The class that `name` stands for. A native name is never a reason to import anything."""
+    return PASSES.defined.get(name) if _is_native(name) else PASSES.get(name)
+
+
+def _is_native(name: str) -> bool:
+    return name in native.table().passes or name in native.table().pipelines
 
 
 def known_passes(names: str | Iterable[str]) -> frozenset[str]:
@@ -106,13 +128,12 @@ def known_passes(names: str | Iterable[str]) -> frozenset[str]:
     listed = [names] if isinstance(names, str) else list(names)
     for name in listed:
         if not is_known(name):
-            raise Error(unknown_pass(name))
+            raise Error(_unknown_pass(name))
     return frozenset(listed)
 
 
-def unknown_pass(name: str) -> str:
-    known = [*native.table().passes, *native.table().pipelines, *PASSES.all()]
-    hint = suggestion(name, known) or "; --list-passes shows them all"
+def _unknown_pass(name: str) -> str:
+    hint = suggestion(name, all_names()) or "; --list-passes shows them all"
     return f"'{name}' does not refer to a registered pass or pass pipeline{hint}"
 
 
@@ -126,7 +147,8 @@ def check_anchor(element: Element) -> None:
     ops = dialect.ops.values() if dialect else []
     anchors = anchors + [op.OPERATION_NAME for op in ops if Isolated in op.schema.traits]
     if name not in anchors:
-        hint = suggestion(name, [*anchors, ANY])
+        of_dialect = [anchor for anchor in anchors if anchor.startswith(f"{name}.")]
+        hint = suggestion(name, of_dialect) or suggestion(name, [*anchors, ANY])
         if is_known(name):
             hint = "; the options of a pass go in braces"
         problem = "an anchor is an op that is isolated from above"
@@ -141,11 +163,9 @@ def _add(nest: Nest, element: Element, stages: tuple[str, ...], implicit: bool) 
             _add(inner, child, stages, implicit=False)
         nest.add(inner)
         return
-    name, table = element.name, native.table()
-    is_native = name in table.passes or name in table.pipelines
-    kind = PASSES.defined.get(name) if is_native else PASSES.get(name)
-    if kind is None and not is_native:
-        raise element.error(unknown_pass(name))
+    name, kind = element.name, python_kind(element.name)
+    if not is_known(name):
+        raise element.error(_unknown_pass(name))
     if kind is None:
         _add_native(nest, element, stages, implicit)
         return
@@ -199,7 +219,7 @@ def _without_defaults(element: Element) -> str:
 
 
 def _expand(nest: Nest, element: Element, texts: list[str], stages: tuple[str, ...]) -> None:
-    if stages.count(element.name) > 8 or len(stages) > MAX_DEPTH:
+    if stages.count(element.name) > _MOST_RECURSIONS or len(stages) > MAX_DEPTH:
         raise element.error(f"the pipeline '{element.name}' includes itself without end")
     contents = Nest(MODULE)
     try:

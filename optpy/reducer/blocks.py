@@ -63,11 +63,8 @@ def unwrap(chosen: Sequence[ir.Block]) -> None:
     """Puts the last of them in the place of its op, to run once."""
     block = chosen[-1]
     op, inner = block.owner, list(block)
-    yielded = (
-        list(inner.pop().operands)
-        if inner and inner[-1].operation.has_trait(ir.IsTerminatorTrait)
-        else []
-    )
+    is_terminated = inner and inner[-1].operation.has_trait(ir.IsTerminatorTrait)
+    yielded = list(inner.pop().operands) if is_terminated else []
     for moved in inner:
         moved.move_before(op)
     stand_ins, first = StandIns(op), inner[0] if inner else op

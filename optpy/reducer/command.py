@@ -4,11 +4,12 @@ import sys
 from pathlib import Path
 from time import monotonic
 
+import optpy
 from optpy import terminal
 from optpy.context import Context
 from optpy.driver.check_flags import CheckOptionFlags, seconds
 from optpy.driver.flags import Flags, choice, switch, value, word
-from optpy.driver.groups import DimensionFlags, PluginFlags
+from optpy.driver.groups import DimensionFlags
 from optpy.driver.opt import wrapped_pipeline
 from optpy.driver.opt_flags import PassFlags
 from optpy.errors import Error
@@ -33,13 +34,12 @@ class ReducingFlags(Flags):
     allow_unregistered_dialect = switch("Accept ops, types and attributes of unknown dialects.")
 
 
-class ReduceFlags(ReducingFlags, DimensionFlags, CheckOptionFlags, PassFlags, PluginFlags):
+class ReduceFlags(ReducingFlags, DimensionFlags, CheckOptionFlags, PassFlags):
     usage = "INPUT (--test=COMMAND | --pass-pipeline=TEXT | --PASS[=OPTIONS]...) [-o OUT] [FLAGS]"
 
 
 def reduce_command(arguments: list[str]) -> None:
-    flags = ReduceFlags.parse(arguments)
-    flags.load_plugins()
+    flags = ReduceFlags.with_plugins(arguments)
     if flags.answered():
         return
     source = Source.read(flags.one_input())
@@ -48,6 +48,8 @@ def reduce_command(arguments: list[str]) -> None:
     criterion = _criterion(flags, recipe and recipe.pipeline, Path(output).suffix or ".mlir")
     doing(f"reading {source.name}")
     module = read(source, flags.dims, Context(flags.allow_unregistered_dialect))
+    if flags.target_cpu:
+        optpy.set_target(module, flags.target_cpu)
     doing(f"reducing {source.name}", f"the best result so far, if any, is in {output}")
     reporter = _Reporter(output, criterion, recipe)
     terminal.show_status("testing the input")
@@ -68,8 +70,6 @@ def _criterion(
         if options or flags.check_each is not None:
             raise Error("results are checked only for a pipeline: put these flags in the command")
         return CommandSucceeds(flags.test, suffix, flags.timeout)
-    if flags.run_reproducer and not stored:
-        raise Error("this is no reproducer or dump: it holds no pipeline", at=flags.one_input())
     pipeline = Pipeline(passes) if passes else wrapped_pipeline(flags.pass_pipeline or stored or "")
     miscompile = None if flags.check_each is None else True
     return PipelineFails(pipeline, miscompile, flags.timeout, **options)

@@ -146,10 +146,10 @@ def _remove(chosen: Sequence[ir.OpView], stand_ins: StandIns, follow: bool) -> l
     needed = []
     for op in outermost:
         for result in op.results:
-            users = [use.owner for use in result.uses if use.owner not in doomed]
-            sinks = [user for user in users if follow and _is_sink(user)]
+            survivors = [user for user in users(result) if user not in doomed]
+            sinks = [user for user in survivors if follow and _is_sink(user)]
             followers += sinks
-            needed += [(result, op)] * (len(users) > len(sinks))
+            needed += [(result, op)] * (len(survivors) > len(sinks))
     for result, op in needed:
         stand_ins.replace(result, op)
     stand_ins.commit()

@@ -48,11 +48,12 @@ def test_a_crash_names_the_pass_and_keeps_the_dumps(how, cause, environment, tmp
 
 
 def test_the_advice_replays_a_crash(tmp_path):
-    passes = ["--cse", "--misbehave=how=segfault"]
-    flags, replay = re.search(
-        "add (.*) to this command, then run: opt-py (.*)", opt_process(*passes).err
-    ).groups()
-    assert f"run: opt-py {replay}" in opt_process(*passes, *flags.split(), cwd=tmp_path).err
+    source = CALLS.replace("  return", '  "unknown.op"() : () -> ()\n  return')
+    passes = ["--allow-unregistered-dialect", "--cse", "--misbehave=how=segfault"]
+    advice = opt_process(*passes, stdin=source).err
+    flags, replay = re.search("add (.*) to this command, then run: opt-py (.*)", advice).groups()
+    advice = opt_process(*passes, *flags.split(), stdin=source, cwd=tmp_path).err
+    assert f"run: opt-py {replay}" in advice
     assert listing(tmp_path) == ["crash.mlir"]
     assert (
         "(number 1) on func.func @f crashed" in opt_process(*shlex.split(replay), cwd=tmp_path).err

@@ -47,6 +47,37 @@ def test_the_rest_fails(source, words):
     assert outcome.status == 1 and words in outcome.err
 
 
+@pytest.mark.parametrize(
+    ("regex", "matches"),
+    [
+        ("[[:graph:]]", True),
+        ("[[:print:][:cntrl:]]+", True),
+        (r"[^\]", True),
+        ("[]0]", True),
+        ("[^]0]", False),
+        ("[/-1]", True),
+        (r"\d", False),
+        (r"[\d]", False),
+    ],
+)
+def test_regular_expressions_are_those_of_posix(regex, matches):
+    source = BAD + " // expected-error-re {{has {{" + regex + "}} operands}}"
+    outcome = opt("--verify-diagnostics", stdin=source)
+    assert (outcome.status == 0) == matches and "invalid regex" not in outcome.err
+
+
+def test_a_malformed_expectation_fails_only_its_chunk():
+    source = "// expected-error-re {{a {{[[:word:]]}} b}}\n// -----\nmodule @b {}"
+    outcome = opt("--verify-diagnostics=", "--split-input-file=", stdin=source)
+    assert outcome.status == 1 and "no character class" in outcome.err and "@b" in outcome.out
+
+
+def test_notes_are_checked_even_if_they_would_not_be_shown():
+    source = "func.func private @f()\nfunc.func private @f() // expected-error {{redefinition}}"
+    flags = ["--verify-diagnostics", "--mlir-disable-diagnostic-notes"]
+    assert "unexpected note" in refusal(*flags, stdin=source)
+
+
 def test_only_expected():
     flag = "--verify-diagnostics=only-expected"
     assert opt(flag, stdin=BAD).status == 0
@@ -66,6 +97,8 @@ def test_warnings_remarks_and_the_failure_of_a_python_pass_can_be_expected():
     {-# external_resources: { some: { key: true } } #-}"""
     outcome = opt("--transform-interpreter", "--misbehave", "--verify-diagnostics", stdin=source)
     assert (outcome.status, outcome.err) == (0, "")
+    flags = ["--verify-diagnostics", "--mlir-diagnostic-verbosity-level=errors"]
+    assert opt("--transform-interpreter", "--misbehave", *flags, stdin=source).status == 0
     quiet = opt(
         "--transform-interpreter", "--mlir-diagnostic-verbosity-level=warnings", stdin=source
     )
@@ -80,12 +113,23 @@ def test_chunks_keep_true_lines_and_outlive_a_failure():
     assert outcome.out == "module @a {\n}\n\n// -----\n// -----\nmodule @b {\n}\n\n"
 
 
+def test_an_implicit_module_stands_at_its_marker_or_else_on_line_0():
+    chunk = "// expected-error @-1 {{could not find}}\nfunc.func private @f()\n"
+    source, flags = f"{chunk}// -----\n{chunk}", ["--split-input-file", "--verify-diagnostics"]
+    assert opt("--transform-interpreter", *flags, stdin=source).status == 0
+    two = "// expected-error @-1 {{single top-level}}\nmodule {}\nmodule {}\n"
+    assert opt("--no-implicit-module", *flags, stdin=f"{two}// -----\n{two}").status == 0
+    printed = opt("--split-input-file", "--mlir-print-debuginfo", stdin=source).out
+    assert '#loc = loc("<stdin>":0:0)' in printed and '#loc = loc("<stdin>":3:9)' in printed
+
+
 def test_markers_can_be_chosen():
     outcome = opt(
         "--split-input-file=// CUT", "--output-split-marker=// JOIN", stdin="\n// CUT\n// CAT\n"
     )
     assert outcome.out == "module {\n}\n\n// JOIN\nmodule {\n}\n\n"
     assert "<stdin>:3:5: warning: near miss" in outcome.err
+    assert opt("--split-input-file", "--emit-bytecode", stdin="// -----").data.count(b"// --") == 1
 
 
 PIECES = ["expected-", "error", "note", "-re", " ", "@", "+1", "-9", "above", "below", "unknown"]

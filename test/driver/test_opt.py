@@ -8,6 +8,7 @@ from optpy import Error
 from optpy.driver.flags import flags_of
 from optpy.driver.opt_flags import REFUSED, OptFlags
 from optpy.nesting_limit import DEEPEST_NESTING
+from optpy.registry import PASSES
 
 
 @pytest.mark.parametrize(
@@ -30,6 +31,10 @@ def test_spellings_of_one_run(arguments):
     ("arguments", "words"),
     [
         (["--canonicalise"], "did you mean '--canonicalize'?"),
+        (["--my-own-pass"], "needs --load=FILE.py"),
+        (["--mark=text=a},cse{"], "closes nothing"),
+        (["--check-seed=1"], "--check-seed needs --check-each"),
+        (["--inputs=x.npz"], "--inputs needs --check-each"),
         (["--print-aftr", "cse"], "did you mean '--print-after'?"),
         (["--mlir-print-value-users"], "'--mlir-print-value-users' is not supported"),
         (["--remarks-filter=x"], "'--remarks-filter' is not supported"),
@@ -52,6 +57,14 @@ def test_spellings_of_one_run(arguments):
 )
 def test_refusals(arguments, words):
     assert words in (message := refusal(*arguments)) and "Running pass" not in message
+
+
+def test_a_pass_that_is_named_like_a_flag_is_pointed_out(monkeypatch):
+    monkeypatch.setitem(PASSES.defined, "report", PASSES.defined["mark"])
+    warning, advice, error = refusal("--report").splitlines()
+    assert "'--report' is a flag of this command" in warning and "--pass-pipeline" in advice
+    assert "--report needs a value" in error
+    assert opt("-p", "builtin.module(func.func(report))") == opt("--mark")
 
 
 def test_a_diagnostic_has_its_line_and_a_caret():
@@ -110,9 +123,11 @@ def test_irdl_and_unregistered_dialects(tmp_path):
             "#loc",
         ),
         ("--mlir-print-debuginfo --mlir-pretty-debuginfo", ":1:1", "loc("),
+        ("--verify-roundtrip", "dense_resource<r>", "r_1"),
         ("--mlir-print-skip-regions", "{...}", "arith"),
         ("--mlir-use-nameloc-as-prefix", "%name = ", "%cst = "),
         ("--mlir-elide-elementsattrs-if-larger=2", "__elided__", "[1, 2, 3]"),
+        ("--mlir-elide-elementsattrs-if-larger=0x3", "[1, 2, 3]", "__elided__"),
         ("--mlir-elide-resource-strings-if-larger=2", "dense_resource<r>", "0x04"),
     ],
 )

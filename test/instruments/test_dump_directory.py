@@ -135,7 +135,7 @@ def test_the_tree_is_that_of_mlir(tmp_path):
     flags = ["-dump-before-all", "-dump-after-all", "--mlir-print-ir-tree-dir", tmp_path / "ours"]
     opt("-p", text, *flags, stdin=source)
     ours, theirs = (
-        {name: (tmp_path / side / name).read_text().strip() for name in listing(tmp_path / side)}
+        {name: (tmp_path / side / name).read_text() for name in listing(tmp_path / side)}
         for side in ("ours", "mlir")
     )
     assert ours == theirs != {}
@@ -266,6 +266,18 @@ def test_a_dump_declares_an_llvm_function(tmp_path):
         "llvm.func @g() attributes {optpy.context"
         in opt(tmp_path / "000002-stdin-f-tally-after.mlir").out
     )
+
+
+def test_a_dump_declares_a_function_that_its_pass_added(tmp_path):
+    class CallNew(optpy.Pass, name="call-new", anchor="func.func"):
+        def run(self, op):
+            for call in optpy.walk(op, "func.call"):
+                text = "func.func private @new(i32) -> i32"
+                optpy.ir.InsertionPoint(op).insert(optpy.ir.Operation.parse(text))
+                call.attributes["callee"] = optpy.ir.FlatSymbolRefAttr.get("new")
+
+    assert opt("--call-new", "-ir-dump-directory", tmp_path).status == 0
+    assert "private @new" in opt(tmp_path / "000001-stdin-f-call-new-after.mlir").out
 
 
 def test_a_directory_of_format_1_opens():

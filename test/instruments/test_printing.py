@@ -20,6 +20,8 @@ SELECTIONS = {
     "--mlir-print-ir-after-all --mlir-print-ir-after-change": "1-after 2-after 4-after",
     "--mlir-print-ir-after=cse --mlir-print-ir-after-change": "1-after",
     "--mlir-print-ir-after-all --mlir-print-ir-after-failure": "",
+    "--mlir-print-ir-after-change": "1-after 2-after 4-after",
+    "--mlir-print-ir-before=mark --mlir-print-ir-after-change": "2-before 4-before",
     "--print-changed": "0-input 1-after 2-after 4-after",
     "--print-changed=quiet": "1-after 2-after 4-after",
     "--print-changed=quiet --filter-passes=mark": "2-after 4-after",
@@ -102,8 +104,14 @@ def test_a_diff_holds_only_the_change(tmp_path):
     )
 
 
-def test_only_the_failure_is_printed():
-    err = opt("--cse", "--misbehave=only=g", "--mlir-print-ir-after-failure").err
+def test_cdiff_is_coloured_in_a_pipe_too():
+    assert "\x1b[31m-" in opt("--cse", "--print-changed=cdiff-quiet").err
+    assert "\x1b" not in opt("--cse", "--print-changed=diff-quiet").err
+
+
+@pytest.mark.parametrize("more", [[], ["--mlir-print-ir-after=cse"]])
+def test_only_the_failure_is_printed(more):
+    err = opt("--cse", "--misbehave=only=g", "--mlir-print-ir-after-failure", *more).err
     assert re.findall(r"IR Dump (.*?):", err) == ["After Misbehave Failed"]
 
 

@@ -9,6 +9,10 @@ PASSES = ["--weigh", "--cse", "--misbehave=how=invalid only=f"]
 FLAG, LOCAL = "--mlir-pass-pipeline-crash-reproducer", "--mlir-pass-pipeline-local-reproducer"
 
 
+def holding(entries):
+    return f"{{-# external_resources: {{ mlir_reproducer: {{ {entries} }} }} #-}}\n"
+
+
 def test_it_holds_the_input_and_the_whole_pipeline(tmp_path):
     assert "reproducer generated" in refusal(*PASSES, FLAG, tmp_path / "r.mlir")
     text = (tmp_path / "r.mlir").read_text()
@@ -46,6 +50,28 @@ def test_one_that_mlir_wrote_runs():
     assert opt("--run-reproducer", stdin=source) == opt("--cse")
 
 
+def test_comments_and_escapes_are_read_as_mlir_does():
+    entries = '// pipeline: "any(tally)" }\n pipeline: "builtin.module(\\n\\tcse)"'
+    source = CALLS + holding(entries) + "// " + holding('pipeline: "any(needed)"')
+    assert opt("--run-reproducer", stdin=source) == opt("--cse")
+
+
+def test_passes_as_flags_follow_the_stored_ones():
+    source = CALLS + holding('pipeline: "builtin.module(func.func(mark{text=first}),cse)"')
+    assert opt("--run-reproducer", "--mark", stdin=source) == opt("--cse", "--mark")
+
+
+def test_a_bytecode_dump_replays_with_the_index_beside_it(tmp_path):
+    flags = ["--print-changed", "--print-before=mark", "--ir-dump-format=bytecode"]
+    whole = opt("--weigh", "--mark", *flags, "-ir-dump-directory", tmp_path)
+    before = tmp_path / "000002-stdin-f-mark-before.mlirbc"
+    after = opt(tmp_path / "000002-stdin-f-mark-after.mlirbc")
+    assert opt(before, "--run-reproducer") == after and "mark =" in after.out
+    assert opt(tmp_path / "000000-stdin-input.mlirbc", "--run-reproducer") == whole
+    (tmp_path / "stdin.index.json").unlink()
+    assert "no index of dumps beside it" in refusal(before, "--run-reproducer")
+
+
 def test_one_of_format_1_runs():
     outcome = opt(Path(__file__).parent / "Inputs" / "reproducer-1.mlir", "--run-reproducer")
     assert outcome == opt("--cse")
@@ -56,7 +82,11 @@ def test_one_of_format_1_runs():
     [
         (["--run-reproducer"], CALLS, "holds no pipeline"),
         (["--run-reproducer"], "// opt-py reproducer, format 2\n", "needs a newer opt-py"),
-        (["--run-reproducer", "--cse"], CALLS, "give no other passes"),
+        (["--run-reproducer", "-p", "any(cse)"], CALLS, "add passes to it as flags"),
+        (["--run-reproducer"], "// " + holding('pipeline: "any(cse)"'), "holds no pipeline"),
+        (["--run-reproducer"], holding('pipline: "any(cse)"'), ":1:46: error: expected pipeline"),
+        (["--run-reproducer"], holding("pipeline: “any(cse)”"), "expected pipeline"),
+        (["--run-reproducer"], holding("verify_each: no"), "verify_each: BOOL"),
         ([LOCAL], CALLS, FLAG),
         ([FLAG, "."], CALLS, "this is not a file"),
     ],

@@ -166,3 +166,10 @@ def test_a_pipeline_that_includes_itself_is_refused():
 
     with pytest.raises(optpy.Error, match="includes itself without end"):
         Pipeline("includes-itself")
+
+
+def test_arguments_of_the_wrong_kind_are_named():
+    with pytest.raises(optpy.Error, match="a pipeline is text"):
+        Pipeline(["cse"])
+    with pytest.raises(optpy.Error, match="not on a str"):
+        Pipeline("cse").run(CALLS)

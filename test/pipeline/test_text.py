@@ -15,6 +15,7 @@ SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=1
     [
         ("builtin.module(▸cs)", "did you mean 'cse'?"),
         ("builtin.module(▸func.fnuc(cse))", "did you mean 'func.func'?"),
+        ("builtin.module(▸func(cse))", "did you mean 'func.func'?"),
         ("builtin.module(▸arith.addi(cse))", "isolated from above"),
         ("builtin.module(\n\tcse,\n  ▸mrak\n)", "did you mean 'mark'?"),
         ("builtin.module(▸mark)", "write func.func(mark)"),

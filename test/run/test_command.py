@@ -40,6 +40,13 @@ def test_entry_and_dump_flags(command):
     assert command("--entry=answer") == "result0: int32[]\n42\n"
 
 
+def test_check_each_checks_the_compile_with_the_given_inputs(command):
+    assert "0 unchecked" in command("--entry=negate --inputs x.npz -o y.npz --check-each")
+    assert np.load("y.npz")["file"].tolist() == [-1, -2]
+    printed = command("--entry=answer --check-each=bisect --check-rtol=0")
+    assert "check-each: " in printed and "42" in printed
+
+
 def test_bench_and_profile_need_no_file(command):
     printed = command("--entry=negate --bench --profile --backend=interpreter")
     assert "flip" in printed and "latency: median" in printed
@@ -51,6 +58,8 @@ def test_bench_and_profile_need_no_file(command):
         ("", "there is no 'main': choose one of negate, answer with --entry"),
         ("--entry=negat", "did you mean 'negate'?"),
         ("--entry=negate", "the inputs are: 'x' float32[2]"),
+        ("--check-seed=1", "--check-seed needs --check-each"),
+        ("--check-each --backend=interpreter", "the interpreter runs no passes"),
         ("--threads=0", "--threads takes a whole number from 1 up"),
         ("--inputs=none.npz", "none.npz: error: cannot read the file"),
     ],

@@ -28,6 +28,19 @@ def test_options_parse_in_mlirs_syntax():
     assert (parsed.tiles, parsed.names, parsed.size) == ([4, 8], ("x", "y,z"), 4)
 
 
+def test_lists_and_numbers_are_read_as_mlir_does():
+    parsed = Tunable.from_text('tiles="4,8" tiles=0x10 names={a},{b,c} text={a},{b}')
+    assert (parsed.tiles, parsed.names, parsed.text) == ([4, 8, 16], ("a", "b,c"), "{a},{b}")
+
+
+def test_a_field_without_an_annotation_is_pointed_out():
+    class Bare(Pass):
+        size = 3
+
+    with pytest.raises(Error, match="needs an annotation: 'size: int'"):
+        Bare.from_text("size=4")
+
+
 TEXT = st.text(" ,={}()[]'a-é", max_size=8) | st.text(' ,{}"b', max_size=8)
 
 
