@@ -15,6 +15,7 @@ __all__ = [
     "c_function",
     "extension",
     "ir",
+    "parent_of",
     "rewrite",
     "submodule",
 ]
@@ -32,6 +33,11 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 def submodule(name: str) -> Any:
     """A module of the bindings, such as `execution_engine` or `dialects.scf`."""
     return import_module(f"torch_mlir.{name}")
+
+
+def parent_of(op: ir.Operation) -> ir.Operation | None:
+    """`op.parent`, which raises for an op that Python owns, such as a clone."""
+    return op.parent if op.attached else None
 
 
 def c_function(name: str, result: Any, *parameters: Any) -> Any:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from optpy.bindings import ir
 from optpy.errors import Error
+from optpy.op_text import generic_text
 
 if TYPE_CHECKING:
     from optpy.module import Module
@@ -39,7 +40,7 @@ def keys_in(text: bytes) -> list[str]:
 
 def keys_of(op: ir.OpView) -> list[str]:
     """The keys that `op` refers to. Printing finds nested attributes too, and at C++'s speed."""
-    return keys_in(op.get_asm(binary=True, print_generic_op_form=True, use_local_scope=True))
+    return keys_in(generic_text(op))
 
 
 def constant_file(folder: Path, key: str) -> Path:
