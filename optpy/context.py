@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from optpy.bindings import ir
 from optpy.constant_store import ConstantStore
 from optpy.errors import Diagnostic, Error
+from optpy.handles import Handles
 
 if TYPE_CHECKING:
     from optpy.define.dialect import Dialect
@@ -37,6 +38,7 @@ class Context(ir.Context):  # type: ignore[misc]
         super().enable_multithreading(False)
         self.source: Source | None = None
         self.constants = ConstantStore()
+        self.handles = Handles()
         self.python_dialects: dict[str, Dialect] = {}
         self.definitions: set[type] = set()
         # Gets every diagnostic that does not become an exception.
@@ -123,6 +125,10 @@ def verify(op: ir.OpView) -> None:
     """Raises an `Error` if `op`, or anything within it, is invalid."""
     with Context.of(op.context).reporting():
         op.operation.verify()
+
+
+def handles_of(op: ir.OpView | ir.Operation) -> Handles:
+    return Context.of(op.context).handles
 
 
 @cache

@@ -143,11 +143,11 @@ def is_toolkit_file(filename: str) -> bool:
     return folder == toolkit or folder in inner or filename.startswith(("<frozen ", "<optpy"))
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """ "; did you mean 'x'?" for the nearest known name, or nothing if none is near."""
+def suggestion(name: str, known: Iterable[str], likeness: float = 0.6) -> str:
+    """The end of a message, which offers the nearest known name. Empty if none is near."""
     import difflib
 
-    nearest = difflib.get_close_matches(name, list(known), n=1)
+    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=likeness)
     return f"; did you mean '{nearest[0]}'?" if nearest else ""
 
 

@@ -74,10 +74,6 @@ def _register(cls: type[Pass] | type[NamedPipeline], name: str) -> None:
     PASSES.add(name, cls)
 
 
-# Python dialects have no hooks into these native passes, so the toolkit does their part.
+# Python dialects have no hooks into some native passes. Once a Python op is loaded, this holds
+# what the runner calls in their place.
 AROUND_NATIVE: dict[str, AroundNative] = {}
-
-
-def around_native(name: str) -> AroundNative | None:
-    """What the runner calls in place of the native pass `name`, once a Python op is loaded."""
-    return AROUND_NATIVE.get(name)

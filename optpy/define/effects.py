@@ -1,9 +1,17 @@
 """Tells MLIR which Python ops are free of effects."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from optpy.bindings import ir
 from optpy.define.ops import Op
 from optpy.define.schema import types_of
 from optpy.define.traits import Pure, Terminator
+
+# Whether each op holds only pure ops. A key stands for an op's address, operands, attributes,
+# types and location together, so an op that is made where a freed one was does not pass for it.
+_known = ContextVar[dict[ir.OpView, bool] | None]("known", default=None)
 
 
 def attach_purity(name: str, has_regions: bool) -> None:
@@ -27,16 +35,42 @@ def attach_purity(name: str, has_regions: bool) -> None:
     Speculation.attach(name)
 
 
+@contextmanager
+def remembering_effects() -> Iterator[dict[ir.OpView, bool]]:
+    """Looks into each region once, rather than once for every op around it.
+
+    Code within the block that may put an effect into a region calls `forget_effects`.
+    """
+    known: dict[ir.OpView, bool] = {}
+    token = _known.set(known)
+    try:
+        yield known
+    finally:
+        _known.reset(token)
+
+
+def forget_effects() -> None:
+    if known := _known.get():
+        known.clear()
+
+
 def _holds_only_pure_ops(root: ir.OpView) -> bool:
-    pending = [root]
-    while pending:
-        for region in pending.pop().regions:
-            for block in region.blocks:
-                inner = list(block.operations)
-                if not all(map(_has_no_effect_itself, inner)):
-                    return False
-                pending += inner
-    return True
+    known = {} if (remembered := _known.get()) is None else remembered
+    path = [] if root in known else [(root, _children(root))]
+    while path:
+        op = next(path[-1][1], None)
+        if op is None:
+            known[path.pop()[0]] = True
+        elif not _has_no_effect_itself(op) or (len(op.regions) and known.get(op) is False):
+            known.update((holder, False) for holder, _ in path)
+            break
+        elif len(op.regions) and op not in known:
+            path.append((op, _children(op)))
+    return known[root]
+
+
+def _children(op: ir.OpView) -> Iterator[ir.OpView]:
+    return (inner for region in op.regions for block in region.blocks for inner in block.operations)
 
 
 def _has_no_effect_itself(op: ir.OpView) -> bool:

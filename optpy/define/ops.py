@@ -14,7 +14,7 @@ from optpy.define.dialect import Dialect, check_name
 from optpy.define.schema import Field, Group, Region, Result, Schema, Value, region, result
 from optpy.define.signatures import constructor, encode, tuple_of
 from optpy.define.traits import ConstantLike, Pure, SameType, Trait
-from optpy.errors import Error, blame
+from optpy.errors import Error, blame, suggestion
 
 P = ParamSpec("P")
 
@@ -107,6 +107,13 @@ class Op(_Declared):
             changes.setdefault("result_types", self.results.types)
         return type(self)(**self.fields() | changes)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Python would keep it on this handle, and the op would silently stay as it is.
+        fields = [] if hasattr(type(self), name) else self.schema.parameters
+        if fields and (hint := suggestion(name, (field.name for field in fields), likeness=0.75)):
+            raise Error(f"'{self.name}' has no field '{name}'{hint}", at=self)
+        super().__setattr__(name, value)
+
     def erase(self) -> None:
         """Erases the op, or raises an `Error` if it still has uses."""
         from optpy.rewriting.editing import erase
@@ -139,7 +146,7 @@ def _build(
 ) -> None:
     kind, schema, context = type(op), op.schema, ir.Context.current
     if type(context) is not Context or kind not in context.definitions:
-        kind.dialect.load(current_context())
+        kind.dialect.load(context := current_context())
     try:
         attributes = {}
         if values:
@@ -153,18 +160,19 @@ def _build(
                 operands = [_as_value(operand) for operand in operands]
                 break
         if types is not None:
-            types = _flat_types(schema.result_group, types, attributes)
+            _create(op, _flat_types(schema.result_group, types, attributes), operands, attributes)
         elif kind.infers:
             _create_inferring(op, operands, attributes)
-            return
         elif SameType in schema.traits and operands:
-            types = [operands[0].type] * len(schema.results)
+            _create(op, [operands[0].type] * len(schema.results), operands, attributes)
         elif len(schema.results) > schema.result_group.flexible:
             raise Error("cannot infer its result types: pass result_types=[...]")
-        _create(op, types or [], operands, attributes)
+        else:
+            _create(op, [], operands, attributes)
     except Error as error:
         message = f"'{kind.OPERATION_NAME}' op {error.message}"
         raise Error(message, at=ir.Location.current) from None
+    context.handles.note(op)
 
 
 def _build_nothing(op: Op, *arguments: Any, **keywords: Any) -> None:

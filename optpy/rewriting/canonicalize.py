@@ -7,6 +7,7 @@ from typing import Any
 from optpy.bindings import ir
 from optpy.context import Context
 from optpy.define.dialect import Dialect
+from optpy.define.effects import remembering_effects
 from optpy.define.ops import Op, has_trait
 from optpy.define.traits import Commutative, ConstantLike, Pure
 from optpy.errors import Error
@@ -37,22 +38,26 @@ def canonicalize(root: ir.OpView, run_native: Callable[[], None], hits: Counter[
     """Alternates MLIR's rules and the Python ones until the Python ones find nothing."""
     rules = _rules(Context.of(root.context))
     for _ in range(MOST_ALTERNATIONS):
-        run_native()
+        with remembering_effects() as known:
+            run_native()
         recent = Counter[str]()
-        if rules:
-            apply_greedily(root, rules, recent)
-        if not recent:
+        # An op whose last effect has just gone is still known to have one: the sweep erases it.
+        had_effects = not all(known.values())
+        changed = (rules or had_effects) and apply_greedily(root, rules, recent)
+        if not (recent or (had_effects and changed)):
             return
         hits.update(recent)
-    raise never_settles((rule for rule in rules if rule.name in recent), root)
+    if recent:
+        raise never_settles((rule for rule in rules if rule.name in recent), root)
 
 
 def cse(root: ir.OpView, run_native: Callable[[], None], hits: Counter[str]) -> None:
     """Runs MLIR's `cse`, and again whenever commuted twins could be put in one order."""
     kinds = tuple(k for k in _kinds(Context.of(root.context)) if Commutative in k.schema.traits)
-    run_native()
-    while kinds and _align_twins(walk(root, kinds)):
+    with remembering_effects():
         run_native()
+        while kinds and _align_twins(walk(root, kinds)):
+            run_native()
 
 
 def _align_twins(ops: list[Op]) -> bool:

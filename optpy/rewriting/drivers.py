@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from optpy.bindings import ir, rewrite
 from optpy.context import Context
 from optpy.declaring import declaration_error
+from optpy.define.effects import forget_effects, remembering_effects
 from optpy.errors import Error, blame
 from optpy.pass_types import Pass
 from optpy.rewriting.editing import active, edits, erase, replacement_values, substitute
@@ -44,20 +45,8 @@ def apply_greedily(root: Any, rules: Iterable[Rule], hits: Counter[str] | None =
 
     Earlier rules are tried first. Returns whether anything changed, and counts each rule in `hits`.
     """
-    config = rewrite.GreedyRewriteConfig()
-    config.enable_folding = config.enable_constant_cse = False
-    config.region_simplification_level = rewrite.GreedySimplifyRegionLevel.DISABLED
-    config.use_top_down_traversal = True
-    config.max_iterations = 1
-    run, changed = _Run(root.operation, rules, hits), False
-    for number in range(MOST_ROUNDS):
-        # The driver does not hear of ops that Python builds, so it finds them in the next round.
-        # Telling it costs more than a few rounds, but less than a round for each op of a chain.
-        run.revisits, count = number >= PLAIN_ROUNDS, run.count
-        changed |= run.sweep(config)
-        if run.count == count:
-            return changed
-    raise run.unsettled()
+    run = _Run(root.operation, rules, hits)
+    return run.context.handles.rewriting(run.root, run.until_settled)
 
 
 def apply_once(root: Any, rules: Iterable[Rule], hits: Counter[str] | None = None) -> bool:
@@ -100,13 +89,31 @@ class _Run:
             for name in sorted(rule.op_names()):
                 self.by_name[name].append(rule)
 
-    def sweep(self, config: Any) -> bool:
+    def until_settled(self) -> bool:
+        """Runs rounds until no rule applies, and says whether they changed anything."""
+        config = rewrite.GreedyRewriteConfig()
+        config.enable_folding = config.enable_constant_cse = False
+        config.region_simplification_level = rewrite.GreedySimplifyRegionLevel.DISABLED
+        config.use_top_down_traversal = True
+        config.max_iterations = 1
+        changed = False
+        for number in range(MOST_ROUNDS):
+            # The driver does not hear of ops that Python builds, so it finds them a round later.
+            # Telling it costs more than a few rounds, but less than a round for each op of a chain.
+            self.revisits, count = number >= PLAIN_ROUNDS, self.count
+            changed |= self._sweep(config)
+            if self.count == count:
+                return changed
+        raise self._unsettled()
+
+    def _sweep(self, config: Any) -> bool:
         """Runs one round of MLIR's greedy driver, and says whether it changed anything."""
-        outer, changed = (active.rewriter, active.rewritten), False
-        with self.context:
+        context, outer, changed = self.context, (active.rewriter, active.rewritten), False
+        with context, remembering_effects():
             patterns = rewrite.RewritePatternSet()
             for name, rules in self.by_name.items():
-                if self.context.allow_unregistered_dialects or _is_known(name, self.context):
+                # A pattern would enter its name as unregistered, which a later load does not undo.
+                if context.allow_unregistered_dialects or context.is_registered_operation(name):
                     patterns.add(name, self._pattern(rules))
             active.rewritten = self.root
             try:
@@ -139,15 +146,17 @@ class _Run:
         if self.failure:
             raise self.failure
 
-    def unsettled(self) -> Error:
+    def _unsettled(self) -> Error:
         recent = [rule for rule, count in self.last_applied.items() if count > self.count - 100]
         return never_settles(recent, self.root)
 
     def _pattern(self, rules: list[Rule]) -> Callable[[ir.OpView, Any], bool]:
+        note = self.context.handles.note
+
         def no_match(op: ir.OpView, rewriter: Any) -> bool:
             if self.failure:
                 return True
-            active.rewriter, location = rewriter, op.location
+            active.rewriter, location, op = rewriter, op.location, note(op)
             # No exception may unwind through MLIR's frames, so it waits for the driver to end.
             try:
                 with ir.InsertionPoint(op), location:
@@ -167,12 +176,13 @@ class _Run:
         return no_match
 
     def _commit(self, rule: Rule, op: ir.OpView, outcome: Any) -> None:
+        forget_effects()
         self.count += 1
         self.hits[rule.name] += 1
         self.last_applied[rule] = self.count
         if self.count > self.budget:
             if self.budget > FREE_REWRITES:
-                raise self.unsettled()
+                raise self._unsettled()
             self.budget += REWRITES_PER_OP * _size(self.root)
         if outcome is not MODIFIED and outcome is not ERASE:
             outcome = replacement_values(op, outcome)
@@ -185,7 +195,7 @@ class _Run:
         elif outcome is not MODIFIED:
             if self.revisits:
                 _revisit(outcome)
-            substitute(op, outcome)
+            substitute(op, outcome, self.context.handles)
 
 
 def _revisit(values: Iterable[ir.Value]) -> None:
@@ -205,8 +215,3 @@ def _size(root: ir.Operation) -> int:
     count = itertools.count()
     root.walk(lambda _, advance=ir.WalkResult.ADVANCE: (advance, next(count))[0])
     return next(count)
-
-
-def _is_known(name: str, context: Context) -> bool:
-    # A pattern would enter its root's name as unregistered, which a later load does not undo.
-    return bool(context.is_registered_operation(name))

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, TypeVar, overload
 
-from optpy.bindings import ir
-from optpy.context import Context
+from optpy.bindings import ir, parent_of
+from optpy.context import Context, handles_of
 from optpy.errors import Error
-from optpy.rewriting.graveyard import Graveyard
+from optpy.handles import Handles
+from optpy.rewriting.graveyard import Graveyard, free
 
 T = TypeVar("T")
 
@@ -46,12 +47,13 @@ def producer(value: ir.Value | None, kind: Any) -> Any:
     if value is None or isinstance(owner := value.owner, ir.Block):
         return None
     matches = owner.operation.name == kind if isinstance(kind, str) else isinstance(owner, kind)
-    return owner if matches else None
+    return handles_of(owner).note(owner) if matches else None
 
 
 def users(value: ir.Value) -> list[ir.OpView]:
     """The ops that use `value`, each once."""
-    return list(dict.fromkeys(use.owner for use in value.uses))
+    owners = dict.fromkeys(use.owner for use in value.uses)
+    return [handles_of(owner).note(owner) for owner in owners]
 
 
 def has_one_use(value: ir.Value) -> bool:
@@ -66,16 +68,21 @@ def walk(root: Any, kind: Any = None) -> list[ir.OpView]: ...
 def walk(root: Any, kind: Any = None) -> list[Any]:
     """`root` and the ops within it, in program order; only those of `kind` if it is given."""
     found: list[ir.OpView] = []
-    advance = ir.WalkResult.ADVANCE
+    advance, name = ir.WalkResult.ADVANCE, kind if isinstance(kind, str) else None
 
     def visit(op: ir.Operation) -> ir.WalkResult:
-        found.append(op.opview)
+        if name is None or op.name == name:
+            found.append(op.opview)
         return advance
 
     root.operation.walk(visit, ir.WalkOrder.PRE_ORDER)
-    if isinstance(kind, str):
-        return [op for op in found if op.operation.name == kind]
-    return found if kind is None else [op for op in found if isinstance(op, kind)]
+    if kind is not None and name is None:
+        found = [op for op in found if isinstance(op, kind)]
+    found = list(map(handles_of(root).note, found))
+    if not active.path:  # an op does not keep its module alive, as a running pipeline does
+        for op in found:
+            vars(op)["_root"] = root
+    return found
 
 
 def erase(op: ir.OpView) -> None:
@@ -92,14 +99,15 @@ def replace(op: ir.OpView, replacement: Any) -> None:
     """Gives the uses of `op` to a value, several values or another op's results, and erases it."""
     values = replacement_values(op, replacement)
     _check_reach(op.operation)
-    substitute(op, values)
+    handles = handles_of(op)
+    handles.settle()
+    substitute(op, values, handles)
 
 
-def substitute(op: ir.OpView, values: Sequence[ir.Value]) -> None:
+def substitute(op: ir.OpView, values: Sequence[ir.Value], handles: Handles) -> None:
     """`replace`, for a driver that has made its checks."""
     if rewriter := active.rewriter:
-        rewriter.replace_op(op, values)
-        op.operation._set_invalid()
+        handles.free(op.operation, rewriter.replace_op, values)
         return
     for result, value in zip(op.results, values, strict=True):
         result.replace_all_uses_with(value)
@@ -108,33 +116,33 @@ def substitute(op: ir.OpView, values: Sequence[ir.Value]) -> None:
 
 def _check_reach(op: ir.Operation) -> None:
     path = active.path
-    if path and (op == path[0] or (len(path) > 1 and op.parent in path[:-1])):
+    parent = parent_of(op) if len(path) > 1 else None
+    if path and (op == path[0] or (parent is not None and parent in path[:-1])):
         reach = f"a pass can erase only what is within the '{path[-1].name}' that it runs on"
         raise Error(f"cannot erase '{op.name}': {reach}", at=op)
 
 
 def _remove(op: ir.Operation) -> None:
     if active.rewriter:
-        active.rewriter.erase_op(op)
-        op._set_invalid()
+        free(op, active.rewriter.erase_op)
     elif active.graveyard:
         active.graveyard.bury(op)
     else:
-        op.erase()
+        free(op)
 
 
 def replacement_values(op: ir.OpView, replacement: Any) -> Sequence[ir.Value]:
     """`replacement` as one value for each result of `op`."""
     if isinstance(replacement, ir.Value):
         values = [replacement]
-    elif isinstance(replacement, ir.OpView | ir.Operation):
+    elif isinstance(replacement, (ir.OpView, ir.Operation)):
         values = list(replacement.results)
     elif isinstance(replacement, Sequence) and all(isinstance(v, ir.Value) for v in replacement):
         values = list(replacement)
     else:
-        raise Error(
-            f"cannot replace '{op.operation.name}' with a {type(replacement).__name__}", at=op
-        )
+        message = f"cannot replace '{op.operation.name}' with a {type(replacement).__name__}"
+        outcomes = "a rule returns None for no match, or else values, an op, ERASE or MODIFIED"
+        raise Error(message, at=op, notes=[outcomes] if active.rewritten is not None else [])
     if len(values) != len(op.results):
         message = f"cannot replace the {len(op.results)} results of '{op.operation.name}'"
         raise Error(f"{message} with {len(values)}", at=op)

@@ -1,10 +1,13 @@
 """Keeps erased ops in memory for a while, so that Python's handles on them do not dangle.
 
-Each handle on an op is an object of its own, and the bindings cannot invalidate the others. A pass
-that goes through a list from `walk` would crash on the ops within one that it has just erased.
+A pass can then go on through a list from `walk`, to the ops within one that it has just erased. And
+a stale value, which nothing can invalidate, gives an error rather than a crash.
 """
 
-from optpy.bindings import ir
+from collections.abc import Callable
+
+from optpy.bindings import ir, parent_of
+from optpy.context import handles_of
 from optpy.errors import Error
 
 
@@ -21,8 +24,8 @@ class Graveyard:
             with op.location:
                 self._holder = ir.Operation.create("builtin.module", regions=1, ip=False)
             self._block = self._holder.regions[0].blocks.append()
-        if len(op.successors) or op.parent is None or op.context is not self._holder.context:
-            op.erase()  # its uses of blocks cannot be ended, or it cannot be moved
+        if len(op.successors) or parent_of(op) is None or op.context is not self._holder.context:
+            free(op)  # its uses of blocks cannot be ended, or it cannot be moved
             return
         if len(op.regions) and not op.has_trait(ir.IsIsolatedFromAboveTrait):
             op.walk(self._release_operands)
@@ -45,7 +48,7 @@ class Graveyard:
                     error = Error(f"the result of an erased '{op.operation.name}' is used", at=user)
                     with ir.InsertionPoint(user), user.location:
                         user.operands[index] = placeholder(result.type).result
-        self._holder.erase()
+        free(self._holder)
         if error:
             raise error
 
@@ -59,6 +62,13 @@ class Graveyard:
         return ir.WalkResult.ADVANCE
 
 
+def free(op: ir.Operation, destroy: Callable[[ir.Operation], object] = ir.Operation.erase) -> None:
+    """Destroys `op` at once, and invalidates the handles on it and on the ops within it."""
+    handles = handles_of(op)
+    handles.settle()
+    handles.free(op, destroy)
+
+
 def placeholder(type_: ir.Type) -> ir.Operation:
     """Builds an op that gives a value of this type, and means nothing."""
     return ir.Operation.create("builtin.unrealized_conversion_cast", [type_])
@@ -67,5 +77,5 @@ def placeholder(type_: ir.Type) -> ir.Operation:
 def is_within(op: ir.Operation | None, ancestor: ir.Operation) -> bool:
     """Whether `op` is `ancestor`, or is nested in it."""
     while op is not None and op != ancestor:
-        op = op.parent
+        op = parent_of(op)
     return op is not None

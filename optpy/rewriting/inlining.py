@@ -8,13 +8,19 @@ from optpy.context import Context
 from optpy.define.ops import Op
 from optpy.rewriting.editing import before, replace, walk
 
+MOST_ALTERNATIONS = 100
+
 
 def inline(root: ir.OpView, run_native: Callable[[], None], hits: Counter[str]) -> None:
-    if any(dialect.ops for dialect in Context.of(root.context).python_dialects.values()):
-        for module in walk(root, "builtin.module"):
-            with root.context:
-                hits["python-callees-inlined"] += _inline_within(module)
-    run_native()
+    """Alternates with MLIR's `inline`, which makes indirect calls direct as it simplifies."""
+    has_python_ops = any(d.ops for d in Context.of(root.context).python_dialects.values())
+    for number in range(MOST_ALTERNATIONS):
+        count = sum(map(_inline_within, walk(root, "builtin.module"))) if has_python_ops else 0
+        if count:
+            hits["python-callees-inlined"] += count
+        elif number:
+            return
+        run_native()
 
 
 def _inline_within(module: ir.OpView) -> int:

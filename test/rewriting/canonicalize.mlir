@@ -23,6 +23,22 @@ func.func @folds_by_numpy_meaning_then_commutes_then_folds(%x: i32) -> i32 {
   return %1 : i32
 }
 
+// CHECK-LABEL: @erases_a_pure_op_once_its_last_effect_is_gone
+// CHECK-NEXT: return
+func.func @erases_a_pure_op_once_its_last_effect_is_gone(%x: i32) {
+  %never = arith.constant false
+  "sample.scope"() ({
+    "sample.scope"() ({
+      scf.if %never {
+        "sample.print"(%x) : (i32) -> ()
+      }
+      "sample.yield"() : () -> ()
+    }) : () -> ()
+    "sample.yield"() : () -> ()
+  }) : () -> ()
+  return
+}
+
 // CHECK-LABEL: @keeps_effects_within_a_pure_op
 // CHECK-NOT: arith.addi
 // CHECK: memref.store

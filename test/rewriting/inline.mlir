@@ -30,6 +30,20 @@ func.func @main(%x: i32, %c: i1) -> i32 {
   return %1 : i32
 }
 
+func.func private @apply(%f: (i32) -> i32, %x: i32) -> i32 {
+  %0 = call_indirect %f(%x) : (i32) -> i32
+  return %0 : i32
+}
+
+// CHECK-LABEL: @becomes_direct
+// CHECK-NEXT: sample.add
+// CHECK-NEXT: return
+func.func @becomes_direct(%x: i32) -> i32 {
+  %f = constant @leaf : (i32) -> i32
+  %0 = call @apply(%f, %x) : ((i32) -> i32, i32) -> i32
+  return %0 : i32
+}
+
 // CHECK-LABEL: @recursive
 // CHECK-NEXT: sample.print
 // CHECK-NEXT: call @recursive
