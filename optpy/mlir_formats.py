@@ -13,6 +13,7 @@ from optpy.context import Context, is_native_dialect, verify
 from optpy.errors import Diagnostic, Error
 from optpy.formats import Format, Printing
 from optpy.nesting_limit import check_nesting
+from optpy.op_text import printed
 from optpy.output import Output
 from optpy.registry import DIALECTS
 from optpy.source import BYTECODE_MAGIC, Source
@@ -36,8 +37,8 @@ class Text(Format, name="mlir"):
         debuginfo = printing.debuginfo
         if debuginfo is None:
             debuginfo = MODEL_VERSION in op.attributes
-        text: bytes = op.get_asm(
-            binary=True,
+        text = printed(
+            op,
             assume_verified=True,
             enable_debug_info=debuginfo,
             pretty_debug_info=printing.pretty_debuginfo,
@@ -143,12 +144,26 @@ def parse_module(data: bytes, context: Context, file: str | None = None) -> ir.O
         with context.reporting():
             parsed = ir.Module.parseFile(file, context) if file else ir.Module.parse(data, context)
     except Error as error:
-        from optpy.define.parsed import advice
+        from optpy.define.parsed import explained
 
-        if words := advice(error.message):  # in place of MLIR's notes, which would mislead
-            error.diagnostics[0] = error.diagnostics[0]._replace(notes=(Diagnostic("note", words),))
+        first = error.diagnostics[0]
+        if first.position is None and not first.layers and context.python_dialects:
+            first = _error_without_python_dialects(data, context) or first
+        error.diagnostics[0] = explained(first)
         raise
     return context.adopt(parsed)
+
+
+def _error_without_python_dialects(data: bytes, context: Context) -> Diagnostic | None:
+    """Custom syntax for a Python op fails without a word, unless MLIR does not know the op."""
+    bare = Context(allow_unregistered_dialects=True)
+    bare.source = context.source
+    try:
+        with bare.reporting():
+            ir.Module.parse(data, bare)
+    except Error as error:
+        return error.diagnostics[0]
+    return None
 
 
 def load_dialects_used(data: bytes, context: Context) -> None:

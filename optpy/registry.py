@@ -77,8 +77,11 @@ def load_installed_plugins() -> None:
         _plugins_loaded = True
         from importlib.metadata import entry_points
 
+        failures = []
         for entry_point in entry_points(group=ENTRY_POINT_GROUP):
             try:
                 entry_point.load()
-            except Exception as exception:
-                raise blame(exception, f"plugin '{entry_point.value}'") from exception
+            except Exception as exception:  # the others must still load, as there is no second try
+                failures.append(blame(exception, f"plugin '{entry_point.value}'"))
+        if failures:
+            raise failures[0]

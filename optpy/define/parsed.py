@@ -7,24 +7,33 @@ from typing import Any
 from optpy.bindings import ir
 from optpy.define.parametric import Parametric
 from optpy.define.schema import types_of
-from optpy.errors import blame, suggestion
+from optpy.errors import Diagnostic, blame, suggestion
 from optpy.registry import DIALECTS
 from optpy.rewriting.editing import walk
 
 _OP_NAME = re.compile(r"(?:custom op|unregistered operation) '((\w+)\.[^']*)'")
 
 
-def advice(message: str) -> str | None:
-    """What to do about an error of the parser, if it comes of how Python ops are written."""
+def explained(error: Diagnostic) -> Diagnostic:
+    """An error of the parser, with advice if it comes of how Python ops are written."""
+    message = error.message
+    if "being parsed with an unregistered dialect" in message:
+        # Not in a note, which `--verify-diagnostics` would want to be expected.
+        return error._replace(message=f"{message}; a Python dialect needs --load=FILE.py")
     if "extensible Dialects don't support properties" in message:
-        return "write the attributes of a Python op as {...}, not as <{...}>"
-    named = _OP_NAME.search(message)
-    if not (named and (dialect := DIALECTS.get(named[2]))):
-        return None
-    known = [kind.OPERATION_NAME for kind in dialect.ops.values()]
-    if named[1] in known:
-        return f'a Python op has only the generic form: "{named[1]}"(operands) : (types) -> types'
-    return f"the dialect '{dialect.name}' has no such op{suggestion(named[1], known)}"
+        advice = "write the attributes of a Python op as {...}, not as <{...}>"
+    elif (named := _OP_NAME.search(message)) and (dialect := DIALECTS.get(named[2])):
+        name, known = named[1], [kind.OPERATION_NAME for kind in dialect.ops.values()]
+        if name in known:
+            message = f"'{name}' has no custom syntax"
+            advice = f'a Python op has only the generic form: "{name}"(operands) : (types) -> types'
+        else:
+            message = f"there is no op '{name}'" if "custom op" in message else message
+            advice = f"the dialect '{dialect.name}' has no such op{suggestion(name, known)}"
+    else:
+        return error
+    # The advice takes the place of MLIR's notes, which would mislead.
+    return error._replace(message=message, notes=(Diagnostic("note", advice),))
 
 
 def check_parameters(root: ir.Operation) -> None:

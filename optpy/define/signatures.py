@@ -38,4 +38,5 @@ def encode(field: Field, value: Any) -> ir.Attribute:
         return field.codec.encode(value)
     except (TypeError, ValueError, AttributeError, OverflowError):
         got = "missing" if value is REQUIRED else repr(value)
+        got = "a Value, as for an operand" if isinstance(value, ir.Value) else got
         raise Error(f"'{field.name}' must be {field.codec.description}, but is {got}") from None

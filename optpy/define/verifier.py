@@ -29,6 +29,8 @@ def checks_of(kind: type[Op]) -> list[Check]:
     for group, flat in ((schema.operand_group, "operands"), (schema.result_group, "results")):
         if group.flexible or any(field.types for field in group.fields):
             checks.append(_check_types(group, flat))
+    if not schema.results:
+        checks.append(_check_no_results)
     if schema.attributes:
         checks.append(_check_attributes)
     if SameType in schema.traits:
@@ -55,7 +57,8 @@ def _miscount(op: Op) -> Error | None:
     schema = op.schema
     try:
         schema.operand_group.sizes(op, len(op.operands))
-        schema.result_group.sizes(op, len(op.results))
+        if schema.results:
+            schema.result_group.sizes(op, len(op.results))
     except Error as error:
         return error
     if len(op.regions) != len(schema.regions):
@@ -78,6 +81,11 @@ def _check_types(group: Group, flat: str) -> Check:
     return check
 
 
+def _check_no_results(op: Op) -> None:
+    if len(op.results):
+        raise Error("declares no result: give it a Result field, 'infer' or the trait SameType")
+
+
 def _check_attributes(op: Op) -> None:
     present = op.attributes.keys()
     for field in op.schema.attributes:
@@ -87,16 +95,11 @@ def _check_attributes(op: Op) -> None:
         declared = {field.name for field in op.schema.attributes}
         # Any op may carry further attributes, but a misspelling would silently give the default.
         for name in present:
-            if name not in declared and "." not in name and _is_near(name, field.name):
-                raise Error(f"has no attribute '{name}'{suggestion(name, [field.name])}")
+            is_extra = name not in declared and "." not in name
+            if is_extra and (hint := suggestion(name, [field.name], likeness=0.75)):
+                raise Error(f"has no attribute '{name}'{hint}")
         if field.default is REQUIRED:
             raise Error(f"needs the attribute '{field.name}'")
-
-
-def _is_near(name: str, other: str) -> bool:
-    from difflib import SequenceMatcher
-
-    return SequenceMatcher(None, name, other).ratio() >= 0.75
 
 
 def _check_same_type(op: Op) -> None:

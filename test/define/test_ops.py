@@ -89,6 +89,7 @@ def test_a_builder_that_fails_leaves_nothing_behind(module):
         ('"sample.unbox"(%i) : (i32) -> f32', "operand 'box' must be a Box, but is i32"),
         ('"sample.unbox"() : () -> f32', "has 0 operands, but takes (box)"),
         ('"sample.flexible"() : () -> ()', "has 0 operands"),
+        ('"sample.print"() : () -> i32', "declares no result"),
         ('"sample.flexible"(%i) : (i32) -> !sample.box<f32, 0>', "size must be positive"),
         ('"sample.flexible"(%i) {operand_segments = array<i32: 1>} : (i32) -> ()', "does not fit"),
         ('"sample.island"() ({ "sample.print"(%i) : (i32) -> () }) : () -> ()', "defined outside"),

@@ -28,6 +28,9 @@ def test_a_type_is_checked_wherever_it_stands(text):
         ('"sample.options"() <{count = 1}> : () -> ()', "not as <{...}>"),
         ('"sample.option"() : () -> ()', "did you mean 'sample.options'?"),
         ("sample.options {count = 1}", "only the generic form"),
+        ('"sample.print"() : () -> ()\nsample.print', ":2:1: error: 'sample.print' has no custom"),
+        ("sample.option", "there is no op 'sample.option'"),
+        ('"unloaded.op"() : () -> ()', "needs --load"),
     ],
 )
 def test_habits_from_native_ops_get_advice(text, advice):
@@ -58,6 +61,11 @@ def test_a_check_that_returns_false_refuses():
 def test_a_string_is_neither_a_list_nor_a_truth_value(field):
     with optpy.Module.create().building(), pytest.raises(Error, match="but is 'no'"):
         sample.Options(1, **{field: "no"})
+
+
+def test_assigning_to_a_misspelt_field_is_an_error():
+    with optpy.Module.create().building(), pytest.raises(Error, match="did you mean 'count'"):
+        sample.Options(1).cont = 2
 
 
 def test_an_operand_can_be_assigned():

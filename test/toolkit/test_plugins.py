@@ -1,10 +1,11 @@
 import sys
+from importlib import metadata
 
 import pytest
 from opt_command import opt
 
 import optpy
-from optpy import Error
+from optpy import Error, registry
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +33,18 @@ def test_a_package_is_loaded_by_its_folder(tmp_path):
     (folder / "__init__.py").write_text("from .part import size")
     (folder / "part.py").write_text("size = 3")
     assert optpy.load_plugin(f"{folder}/").size == 3
+
+
+def test_a_broken_package_does_not_keep_the_others_from_loading(tmp_path, monkeypatch):
+    (tmp_path / "sound_plugin.py").write_text("")
+    sys.path.append(str(tmp_path))
+    names = ("absent_plugin", "sound_plugin")
+    points = [metadata.EntryPoint(name, name, registry.ENTRY_POINT_GROUP) for name in names]
+    monkeypatch.setattr(metadata, "entry_points", lambda group: points)
+    monkeypatch.setattr(registry, "_plugins_loaded", False)
+    with pytest.raises(Error, match="plugin 'absent_plugin' raised ModuleNotFoundError"):
+        registry.load_installed_plugins()
+    assert "sound_plugin" in sys.modules
 
 
 def test_a_file_as_windows_saves_it(tmp_path):
@@ -87,4 +100,4 @@ def test_a_misspelt_anchor_of_a_pass_is_an_error():
         with pytest.raises(Error, match=r"did you mean 'func\.func'"):
             optpy.Pipeline("lost")
     finally:
-        del optpy.registry.PASSES.defined["lost"]
+        del registry.PASSES.defined["lost"]
