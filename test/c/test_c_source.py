@@ -136,6 +136,12 @@ def test_unsigned_totals_stay_unsigned(tmp_path):
     check(tmp_path, lambda x: graph.reduce(x, [0], "min"), x, flags=["-O3"])
 
 
+def test_fast_math_leaves_exp_right(tmp_path):
+    """These are the parts of -ffast-math that do not change the modes of the whole process."""
+    flags = ["-O3", "-fassociative-math", "-fno-signed-zeros", "-fno-trapping-math"]
+    check(tmp_path, graph.exp, np.float32([-3.3, 0.4, 7.7]), flags=flags)
+
+
 def test_every_float16_converts_as_in_numpy(tmp_path):
     halves = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
     with np.errstate(all="ignore"):

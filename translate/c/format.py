@@ -35,6 +35,14 @@ MOST_EMBEDDED_BYTES = 1 << 20
 _ALIGNMENT = 8  # what malloc gives
 
 _INCLUDES = [f"#include <{name}.h>" for name in ("math", "stdbool", "stddef", "string")]
+_KEEP_ORDER = [
+    "/* Functions such as exp count on each rounding, so -ffast-math must not regroup sums. */",
+    "#if defined __clang__ && __clang_major__ >= 13",
+    "#pragma clang fp reassociate(off)",
+    "#elif !defined __clang__ && (defined __FAST_MATH__ || defined __ASSOCIATIVE_MATH__)",
+    '#pragma GCC optimize("no-associative-math", "no-unsafe-math-optimizations")',
+    "#endif",
+]
 _KERNEL_MACRO = [
     "/* Kernels stay apart: they reuse the arena for other types, and a profile names them. */",
     "#ifdef __GNUC__",
@@ -87,6 +95,7 @@ class CSource(Format, name="c"):
         parts = [
             interface,
             _INCLUDES,
+            _KEEP_ORDER,
             _KERNEL_MACRO,
             list(functions.constants.declaration(weights)),
             [*helpers_for(functions.lines), *functions.lines, *_run_function(header, body, needs)],
