@@ -12,6 +12,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 import optpy
+from optpy.formats import Printing, find_format
 
 
 def arithmetic(count: int) -> str:
@@ -68,16 +69,19 @@ def main() -> None:
     arguments = parser.parse_args()
     timed = partial(best_time, repeats=arguments.repeats)
 
-    print(f"| {arguments.ops:,} ops | Print | xDSL's printer | Parse | xDSL's parser |")
-    print("|---|---|---|---|---|")
+    print(f"| {arguments.ops:,} ops | Print | With locations | xDSL | Parse | xDSL |")
+    print("|---|---|---|---|---|---|")
     for generate in (arithmetic, loops):
         text = generate(arguments.ops)
         module = optpy.parse(text)
         printing = timed(partial(optpy.emit, module, "script"))
+        located = timed(
+            partial(find_format("script").render, module.operation, Printing(debuginfo=True))
+        )
         parsing = timed(partial(optpy.parse, optpy.emit(module, "script"), "script"))
         their_parsing = timed(partial(parse_with_xdsl, text))
         their_printing = timed(partial(print_with_xdsl, parse_with_xdsl(text)))
-        figures = (printing, their_printing, parsing, their_parsing)
+        figures = (printing, located, their_printing, parsing, their_parsing)
         print(f"| {generate.__name__} | {' | '.join(f'{each:.2f} s' for each in figures)} |")
 
 

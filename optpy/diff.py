@@ -9,43 +9,58 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from typing import Literal, NamedTuple
+from operator import itemgetter
+from typing import NamedTuple
 
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_NAME = re.compile(rf"{_STRING}|([%^][\w$.-]+)|([#!][\w$]+)(?![\w$.<])")
-_ALIAS = re.compile(r"([#!][\w$]+) = (.*)")
-_RESULTS = re.compile(r"\s*%[^=\"(]*= ")
-_LOCATION = re.compile(rf"{_STRING}|( ?(?<![\w.#])loc\()|([()])")
+from optpy.generic.text import ALIAS, ALIAS_DEFINITION, STRING, cut_locations
+
+_CONTEXT = 3  # the unchanged lines that are shown around a change
+
+
+class Notation(NamedTuple):
+    """How a text format names its values."""
+
+    tokens: re.Pattern[str]  # a string or an alias in its first group, or a name in its second
+    results: re.Pattern[str]  # the start of a line that names results, with commas between them
+
+
+MLIR = Notation(
+    tokens=re.compile(rf"({STRING}|{ALIAS})|([%^][\w$.-]+)"),
+    results=re.compile(r"\s*%[^=\"(]*= "),
+)
 
 
 class Row(NamedTuple):
-    """A line of an alignment. `old` and `new` index the lines of each text."""
+    """A line of an alignment, by its index in each text. A changed line is in only one."""
 
-    kind: Literal["same", "removed", "added"]
     old: int | None
     new: int | None
 
 
-def align(old: Sequence[str], new: Sequence[str]) -> list[Row]:
-    """Every line of both texts once, in order. Locations play no part in the comparison."""
-    before, after = _Listing(old), _Listing(new)
+def same_lines(old: "Listing", new: "Listing") -> list[tuple[int, int]]:
+    """The indices of each line that both have, in order. Locations play no part."""
+    return list(_consistent(_Matcher(old, new).pairs(), old, new))
+
+
+def align(old: Sequence[str], new: Sequence[str], notation: Notation = MLIR) -> list[Row]:
+    """Every line of both texts once, in order."""
     rows: list[Row] = []
     next_old = next_new = 0
-    same = _consistent(_Matcher(before, after).pairs(), before, after)
+    same = same_lines(Listing(old, notation), Listing(new, notation))
     for i, j in [*same, (len(old), len(new))]:
-        rows += [Row("removed", k, None) for k in range(next_old, i)]
-        rows += [Row("added", None, k) for k in range(next_new, j)]
-        rows.append(Row("same", i, j))
+        rows += [Row(k, None) for k in range(next_old, i)]
+        rows += [Row(None, k) for k in range(next_new, j)]
+        rows.append(Row(i, j))
         next_old, next_new = i + 1, j + 1
     return rows[:-1]
 
 
-def unified(old: str, new: str, context: int = 3) -> str:
+def unified(old: str, new: str, notation: Notation = MLIR) -> str:
     """The changes as unified-diff hunks, or "" if the texts differ only in their numbering."""
     before, after = old.splitlines(), new.splitlines()
-    rows = align(before, after)
-    changes = [at for at, row in enumerate(rows) if row.kind != "same"]
-    shown = {near for at in changes for near in range(at - context, at + context + 1)}
+    rows = align(before, after, notation)
+    changes = [at for at, row in enumerate(rows) if None in row]
+    shown = {near for at in changes for near in range(at - _CONTEXT, at + _CONTEXT + 1)}
     lines: list[str] = []
     old_line = new_line = 1
     for is_shown, group in groupby(enumerate(rows), key=lambda entry: entry[0] in shown):
@@ -63,85 +78,70 @@ def unified(old: str, new: str, context: int = 3) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def without_locations(text: str) -> str:
-    """Printed IR less its `loc(...)` annotations and their aliases."""
-    lines = [line for line in text.splitlines() if not line.startswith("#loc")]
-    return "".join(f"{_strip_location(line)}\n" for line in lines)
-
-
-def _strip_location(line: str) -> str:
-    if "loc(" not in line:
-        return line
-    kept: list[str] = []
-    resume = depth = 0
-    for token in _LOCATION.finditer(line):
-        if depth and token.lastindex:
-            depth += -1 if token[2] == ")" else 1
-            resume = token.end()
-        elif token[1]:
-            kept.append(line[resume : token.start()])
-            depth = 1
-    return "".join(kept) + line[resume:]
-
-
-class _Listing:
+class Listing:
     """Each line of a text as a shape, which has its names blanked, and the values that it names."""
 
-    def __init__(self, lines: Sequence[str]) -> None:
+    def __init__(self, lines: Sequence[str], notation: Notation) -> None:
         self.shapes: list[int] = []
         self.values: list[list[int]] = []
-        self.origins: list[int] = []  # by value: the line that first names it
+        self.feeders: list[list[int]] = []  # the earlier lines that first name those values
+        self._notation = notation
+        self._origins: list[int] = []  # by value: the line that first names it
         self._aliases: dict[str, str] = {}
         self._visible: dict[str, int] = {}
         self._scopes: list[tuple[int, str]] = []  # (depth, name), innermost last
         depths = [_depth(line) for line in lines]
         for line, depth, next_depth in zip(lines, depths, [*depths[1:], 0], strict=False):
-            self._read(line, depth, max(depth, next_depth))
-        self.feeders = [
-            [origin for value in values if (origin := self.origins[value]) != line]
-            for line, values in enumerate(self.values)
-        ]
+            self._read(line, depth, next_depth if next_depth > depth else depth)
         self.keys = self._keys()
 
     def _read(self, line: str, depth: int, inner_depth: int) -> None:
-        while self._scopes and self._scopes[-1][0] > depth:
-            self._visible.pop(self._scopes.pop()[1], None)
-        alias = _ALIAS.fullmatch(line)
-        line = _strip_location(alias[2] if alias else line)
-        results = _RESULTS.match(line)
-        values: list[int] = []
-
-        def blank(token: re.Match[str]) -> str:
-            if not (name := token[1]):
-                return self._aliases.get(token[0], token[0])
-            is_result = results is not None and token.start() < results.end()
-            if is_result or name not in self._visible:
-                self._visible[name] = len(self.origins)
-                self.origins.append(len(self.shapes))
-                self._scopes.append((depth if is_result else inner_depth, name))
-            values.append(self._visible[name])
-            return name[0]
-
-        shape = hash(_NAME.sub(blank, line).lstrip())
+        visible, scopes, origins = self._visible, self._scopes, self._origins
+        while scopes and scopes[-1][0] > depth:
+            visible.pop(scopes.pop()[1], None)
+        if alias := ALIAS_DEFINITION.fullmatch(line):
+            line = alias[2]
+        line = (cut_locations(line)[0] if "loc(" in line else line).lstrip()
+        parts = self._notation.tokens.split(line)
+        names = parts[2::3]
+        del parts[2::3]
+        shape = hash(tuple(map(self._aliases.get, parts, parts) if self._aliases else parts))
         if alias:
             self._aliases[alias[1]] = f"#{shape}"
+
+        results = self._notation.results.match(line)
+        result_count = results[0].count(",") + 1 if results else 0
+        number = len(self.shapes)
+        values: list[int] = []
+        feeders = []
+        for name in filter(None, names):
+            is_result = len(values) < result_count
+            if is_result or name not in visible:
+                visible[name] = len(origins)
+                origins.append(number)
+                scopes.append((depth if is_result else inner_depth, name))
+            values.append(value := visible[name])
+            if origins[value] != number:
+                feeders.append(origins[value])
         self.shapes.append(shape)
         self.values.append(values)
+        self.feeders.append(feeders)
 
     def _keys(self) -> list[list[int]]:
         """Ways to tell lines apart, the most telling first: by all that feeds a line, by all that
         it feeds, by its feeders four steps back and one step back, and by its shape alone."""
-        upstream: list[int] = []
-        for shape, lines in zip(self.shapes, self.feeders, strict=True):
-            upstream.append(hash((shape, *(upstream[line] for line in lines))))
+        with_feeders = [itemgetter(line, *feeders) for line, feeders in enumerate(self.feeders)]
+        upstream = list(self.shapes)
+        for line, keys_of in enumerate(with_feeders):
+            upstream[line] = hash(keys_of(upstream))
         downstream = list(self.shapes)
         for line in reversed(range(len(self.feeders))):
             for position, feeder in enumerate(self.feeders[line]):
                 downstream[feeder] = hash((downstream[feeder], position, downstream[line]))
         near = [self.shapes]
         for _ in range(4):
-            pairs = zip(near[-1], self.feeders, strict=True)
-            near.append([hash((key, *map(near[-1].__getitem__, lines))) for key, lines in pairs])
+            nearer = near[-1]
+            near.append([hash(keys_of(nearer)) for keys_of in with_feeders])
         return [upstream, downstream, near[4], near[1], self.shapes]
 
 
@@ -154,7 +154,7 @@ def _depth(line: str) -> int:
 class _Matcher:
     """A patience diff: lines that surely correspond split the rest into smaller problems."""
 
-    def __init__(self, old: _Listing, new: _Listing) -> None:
+    def __init__(self, old: Listing, new: Listing) -> None:
         self._old, self._new = old, new
         self._matched: dict[int, int] = {}
         self._uses: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
@@ -166,6 +166,8 @@ class _Matcher:
         gaps = [(range(len(self._old.shapes)), range(len(self._new.shapes)))]
         while gaps:  # the last one first, so that users are matched before what feeds them
             left, right = gaps.pop()
+            if set(_part(self._old.shapes, left)).isdisjoint(_part(self._new.shapes, right)):
+                continue
             found = self._by_users(left, right) or self._unique(left, right)
             anchors = _longest_ascent(sorted((found or self._in_turn(left, right)).items()))
             self._matched.update(anchors)
@@ -192,7 +194,7 @@ class _Matcher:
         """Lines that some key singles out on both sides. A more telling key overrules the rest."""
         found: dict[int, int] = {}
         for old, new in zip(self._old.keys, self._new.keys, strict=True):
-            olds, news = Counter(old[i] for i in left), Counter(new[j] for j in right)
+            olds, news = Counter(_part(old, left)), Counter(_part(new, right))
             taken = set(found.values())
             where = {
                 new[j]: j for j in right if news[new[j]] == 1 == olds[new[j]] and j not in taken
@@ -211,6 +213,10 @@ class _Matcher:
         return {}
 
 
+def _part(keys: list[int], lines: range) -> list[int]:
+    return keys[lines.start : lines.stop]
+
+
 def _longest_ascent(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The most pairs, of those sorted by their first line, whose second lines are in order too."""
     tails: list[int] = []
@@ -226,7 +232,7 @@ def _longest_ascent(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def _consistent(
-    pairs: list[tuple[int, int]], old: _Listing, new: _Listing
+    pairs: list[tuple[int, int]], old: Listing, new: Listing
 ) -> Iterator[tuple[int, int]]:
     """The pairs that keep old and new values one to one. A replaced op's result takes the place
     of the old one at their first common use, so the change does not spread to every user."""

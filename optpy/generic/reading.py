@@ -48,7 +48,7 @@ def tree_of(op: ir.OpView, printing: Printing) -> Tree:
 class _Opened(NamedTuple):
     """An op whose regions are being read."""
 
-    first_line: re.Match[str]
+    op: re.Match[str]
     properties: str
     regions: list[list[Block]]
     siblings: list[Node]
@@ -129,7 +129,7 @@ class _GenericReader:
             described, _, alias = tail.rpartition(" loc(")
             location = self.locations.get(alias[:-1], "")
             if not location:
-                described, location = self.cut_location(_whole(tail, lines))
+                described, location = self.split_at_location(_whole(tail, lines))
         signature = self.signatures.get((name, described))
         if signature is None:
             signature = self.signatures[name, described] = self.signature(name, described)
@@ -161,10 +161,10 @@ class _GenericReader:
         block = Block(label)
         for argument in text.split(line[len(label) + 1 : line.rfind("):")]) if rest else ():
             name, _, typed = argument.partition(": ")
-            block.arguments.append(self.define(name, *self.cut_location(typed)))
+            block.arguments.append(self.define(name, *self.split_at_location(typed)))
         return block
 
-    def cut_location(self, printed: str) -> tuple[str, str]:
+    def split_at_location(self, printed: str) -> tuple[str, str]:
         """The text before the `loc(...)` at its end, and that location."""
         if not self.located:
             return printed, "unknown"

@@ -5,6 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+ALIAS = r"[#!][\w$]+(?![\w$.<])"
+ALIAS_DEFINITION = re.compile(rf"({ALIAS}) = (.*)")
 DYNAMIC = str(-(2**63))  # what MLIR writes in an integer array for "given by an operand"
 
 
@@ -20,6 +22,8 @@ _NESTING = dict.fromkeys("<({[", 1) | dict.fromkeys("]})>", -1)
 _STRING = re.compile(STRING)
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _NEEDS_ESCAPE = re.compile(rb"[^ !#-\[\]-~]")
+_AROUND_LOCATION = re.compile(rf"{STRING}|( ?(?<![\w.#])loc\()|([()])")
+_ONLY_ALIAS = re.compile(r"#loc\d*\)")
 _SHAPED = re.compile(r"(tensor|vector|memref)<((?:(?:\d+|\?|\*|\[\d+\])x)*)(.*)>", re.DOTALL)
 
 
@@ -42,6 +46,23 @@ def split(text: str, separator: str = ", ") -> list[str]:
 
 def open_brackets(text: str) -> int:
     return sum(_NESTING.get(token, 0) for token in _TOKEN.findall(text))
+
+
+def cut_locations(line: str) -> tuple[str, str]:
+    """A line less each `loc(...)`, and what is inside the one at its end, if there is one."""
+    code, _, alias = line.rpartition(" loc(")
+    if _ONLY_ALIAS.fullmatch(alias) and code and "loc(" not in code:  # most lines
+        return code, alias[:-1]
+    kept: list[str] = []
+    start = resume = depth = 0
+    for token in _AROUND_LOCATION.finditer(line) if "loc(" in line else ():
+        if depth and token.lastindex:
+            depth += -1 if token[2] == ")" else 1
+            resume = token.end()
+        elif token[1]:
+            kept.append(line[resume : token.start()])
+            start, depth = token.end(), 1
+    return "".join(kept) + line[resume:], line[start:-1] if resume == len(line) else ""
 
 
 def quote(string: str) -> str:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 SEGMENTS = "operandSegmentSizes"
+RESOURCES = "resources"  # stands for `Tree.resources` among the names of aliases
 WHOLE = ""  # the key of an unregistered op's properties when they are not a dictionary
 
 

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from optpy.generic import text
-from optpy.generic.tree import WHOLE, Block, Node, Steps, Tree, run
-
-RESOURCES = "resources"
+from optpy.generic.tree import RESOURCES, WHOLE, Block, Node, Steps, Tree, run
 
 
 class GenericText:

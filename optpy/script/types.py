@@ -10,7 +10,8 @@ from optpy.generic.text import Shaped
 from optpy.script import syntax
 from optpy.script.syntax import Mistake
 
-_NAMED = re.compile(r"(index|[su]?i\d+|[bt]?f\d+(?:E[A-Z0-9]+)?)((?:x[1-9]\d*)*)", re.ASCII)
+TYPE_NAME = r"(?:index|[su]?i\d+|[bt]?f\d+(?:E[A-Z0-9]+)?)(?:x[1-9]\d*)*"
+_NAMED = re.compile(TYPE_NAME, re.ASCII)
 _STRIDED = re.compile(r"strided<\[(.*)\](?:, offset: (.*))?>")
 _FRAGMENT = re.compile(r'!gpu\.mma_matrix<(\d+)x(\d+)x(\w+), "(\w+)">')
 _GPU_SPACES = {name: f"#gpu.address_space<{name}>" for name in ("global", "workgroup", "private")}
@@ -19,10 +20,10 @@ _GPU_SPACE_NAMES = {attribute: name for name, attribute in _GPU_SPACES.items()}
 
 def named_type(name: str) -> str | None:
     """The scalar or vector type that a name such as `f32` or `f32x8` stands for."""
-    found = _NAMED.fullmatch(name)
-    if not found:
+    if not _NAMED.fullmatch(name):
         return None
-    return str(Shaped("vector", tuple(found[2].split("x")[1:]), found[1])) if found[2] else name
+    element, *dims = re.split(r"x(?=\d)", name)
+    return str(Shaped("vector", tuple(dims), element)) if dims else name
 
 
 def type_name(type: str) -> str | None:

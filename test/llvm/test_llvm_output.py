@@ -82,7 +82,8 @@ def test_kernels_stand_under_their_layers(compiled):
 
 
 def test_the_optimiser_shows_in_the_ir():
-    module = graph_module(graph.add, sample([1024]), sample([1024]))
+    script = "def f(A: Buffer(f32[1024])):\n for i in range(1024): A[i] = A[i] + 1.0"
+    module = optpy.parse(script, "script")
     before, after = (optpy.emit(module, "llvm", optimized=flag) for flag in (False, True))
     assert "fadd float" in before
     assert re.search(r"fadd <\d+ x float>", after)

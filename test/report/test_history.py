@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 import optpy
+from optpy.formats import Printing, find_format
 from optpy.translate.report.history import History
 from optpy.translate.report.listing import MLIR, SCRIPT
 from optpy.translate.report.points import find_index, points_of
@@ -62,6 +65,25 @@ def test_renumbered_lines_keep_their_ids(syntax, format):
     change = history.add(optpy.emit(optpy.parse(function.format(uses)), format))
     old, new = ({id for version in side for id in version.ids} for side in change[1:])
     assert (len(old - new), len(new - old)) == (1, 0)
+
+
+@pytest.mark.parametrize(("syntax", "format"), [(MLIR, "mlir"), (SCRIPT, "script")])
+def test_lines_lose_their_locations_and_know_their_layers(syntax, format):
+    many = tuple(f"a long name of a layer {n}" for n in range(20))
+    module = optpy.parse(f"""
+        func.func @f(%p: i1 loc("p"("file":1:2)), %m: memref<i1>) {{
+          scf.if %p {{
+            memref.store %p, %m[] : memref<i1> loc("outer")
+          }} else {{
+            memref.store %p, %m[] : memref<i1> loc(fused{json.dumps(many)})
+          }} loc("outer")
+          return
+        }}""")
+    text = find_format(format).render(module.operation, Printing(debuginfo=True)).decode()
+    lines = [line for unit in syntax.units(text) for line in unit.lines]
+    assert not [line for line in lines if "loc(" in line.text]
+    stores = [line.layers for line in lines if "store" in line.text or "[()] =" in line.text]
+    assert stores == [("outer",), many]
 
 
 def test_a_layers_history_has_only_the_passes_that_changed_it(tmp_path):

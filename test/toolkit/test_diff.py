@@ -4,7 +4,8 @@ import re
 import pytest
 
 import optpy
-from optpy.diff import align, unified, without_locations
+from optpy.diff import align, unified
+from optpy.script.notation import SCRIPT
 
 
 def function(ops, result):
@@ -16,8 +17,8 @@ def function(ops, result):
     )
 
 
-def changes(old, new):
-    return [line for line in unified(old, new).splitlines() if line[0] in "+-"]
+def changes(*compared):
+    return [line for line in unified(*compared).splitlines() if line[0] in "+-"]
 
 
 def chain(length, seed):
@@ -69,9 +70,16 @@ def test_blocks_arguments_aliases_and_locations_may_be_renumbered():
         optpy.parse(source.format(text)).operation.get_asm(enable_debug_info=True)
         for text in (extra, "")
     )
-    found = changes(without_locations(old), without_locations(new))
+    found = changes(*(re.sub(r"(?m)^#loc.*\n", "", text) for text in (old, new)))
     assert len(found) == 4 and all(line[0] == "-" for line in found)
-    assert "loc" not in without_locations(old)
+    assert "loc(" in old
+
+
+def test_a_scripts_names_may_be_renumbered():
+    ops = [(1, "addi", 0, 0), (2, "muli", 1, 1)]
+    texts = function([("dead", "addi", 0, 0), *ops], 2), function(ops, 2)
+    old, new = (optpy.emit(optpy.parse(text), "script") for text in texts)
+    assert (len(changes(old, new)), len(changes(old, new, SCRIPT))) == (3, 1)
 
 
 def test_names_in_strings_count():
@@ -82,10 +90,8 @@ def test_names_in_strings_count():
 def test_every_line_is_there_once_and_only_like_lines_pair(seed):
     old, new = (function(chain(30, seed + side), 30).splitlines() for side in (0, 1))
     rows = align(old, new)
-    assert [row.old for row in rows if row.kind != "added"] == list(range(len(old)))
-    assert [row.new for row in rows if row.kind != "removed"] == list(range(len(new)))
+    assert [row.old for row in rows if row.old is not None] == list(range(len(old)))
+    assert [row.new for row in rows if row.new is not None] == list(range(len(new)))
     for row in rows:
-        assert row.kind != "same" or re.sub(r"%\w+", "", old[row.old]) == re.sub(
-            r"%\w+", "", new[row.new]
-        )
+        assert None in row or re.sub(r"%\w+", "", old[row.old]) == re.sub(r"%\w+", "", new[row.new])
     assert unified("\n".join(old), "\n".join(old)) == ""

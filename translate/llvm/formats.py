@@ -62,7 +62,7 @@ class Assembly(_Compiled, name="asm", extension="s"):
         output.stream.write(text.encode())
 
 
-def _layers_served(module: Module) -> dict[str, str]:
+def _layers_served(module: Module) -> dict[str, list[str]]:
     """For each kernel, the layers of all its calls. Its own name has only the first."""
     layers: dict[str, dict[str, None]] = {}
     for caller in functions_of(module).values():
@@ -70,10 +70,7 @@ def _layers_served(module: Module) -> dict[str, str]:
             if op.name == "llvm.call" and "callee" in op.attributes:
                 served = layers.setdefault(op.attributes["callee"].value, {})
                 served |= dict.fromkeys(layer_names(op.location))
-    return {
-        name: "\n# ".join(f"layer {json.dumps(layer)}" for layer in served)
-        for name, served in layers.items()
-    }
+    return {name: [f"layer {json.dumps(x)}" for x in served] for name, served in layers.items()}
 
 
 class Bundle(_Compiled, name="bundle", extension="o", binary=True):

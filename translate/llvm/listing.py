@@ -41,7 +41,7 @@ class Section:
     relocations: dict[int, Relocation] = field(default_factory=dict)
 
 
-def assembly(object_code: bytes, notes: Mapping[str, str]) -> str:
+def assembly(object_code: bytes, notes: Mapping[str, list[str]]) -> str:
     """`notes` has the comments to put above functions, by name."""
     if not _X86_64_ELF.match(object_code):
         advice = "write the object with --emit=bundle, and give it to this system's disassembler"
@@ -56,7 +56,7 @@ def _symbol(name: str) -> str:
 
 
 class _Listing:
-    def __init__(self, elf: Any, notes: Mapping[str, str]) -> None:
+    def __init__(self, elf: Any, notes: Mapping[str, list[str]]) -> None:
         self._notes = notes
         self._sections = {
             number: Section(header)
@@ -111,8 +111,7 @@ class _Listing:
     def _heading(self, symbol: Any) -> Iterator[str]:
         name, about = _symbol(symbol.name), symbol["st_info"]
         yield ""
-        if note := self._notes.get(symbol.name):
-            yield f"# {note}"
+        yield from (f"# {note}" for note in self._notes.get(symbol.name, []))
         if about["bind"] != "STB_LOCAL":
             yield f"\t.globl {name}"
         yield f"\t.type {name}, @{'function' if about['type'] == 'STT_FUNC' else 'object'}"

@@ -73,7 +73,7 @@ function timeline() {
   return make("div", {}, filter, error, gradually(rows, (draw) => draw()));
 }
 
-// The first match of `selector` in a list that is drawn gradually.
+// Draws more of a gradual list until `find` gives something.
 function reveal(root, find) {
   while (!find() && root.querySelector(".more")) root.querySelector(".more").more();
   return find();

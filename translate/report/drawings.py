@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from importlib.util import find_spec
 from multiprocessing import get_context
 from typing import Any
 
+from optpy.bindings import ir
 from optpy.errors import Error
 from optpy.formats import Printing, find_format
 from optpy.module import Module
@@ -45,25 +45,27 @@ def _draw_inherited(at: int) -> dict[str, Any]:
 
 def _draw(point: Point, ends_stage: bool) -> dict[str, Any]:
     try:
-        module = point.load()
+        op = point.load_unverified()
     except Error as error:
         return {"unreadable": str(error)}
-    script = find_format("script").render(module.operation, Printing(debuginfo=True))
-    return {"script": script.decode()} | (_figures(point, module) if ends_stage else {})
-
-
-def _figures(point: Point, module: Module) -> dict[str, Any]:
-    """The picture and the memory plans at the end of a stage."""
-    figures: dict[str, Any] = {}
-    if find_spec("pygraphviz") and point.text.count("\n") <= MOST_PICTURED_LINES:
+    drawn: dict[str, Any] = {"script": _rendered(op, "script")}
+    if ends_stage and point.text.count("\n") <= MOST_PICTURED_LINES:
+        with suppress(Error):  # such as that the extra is not installed
+            drawn["picture"] = _rendered(op, "svg")
+    if ends_stage and "arena_offset" in point.text:
         with suppress(Error):
-            figures["picture"] = find_format("svg").render(module.operation, Printing()).decode()
-    if '"low.alloc"() {arena_offset' in point.text:
-        from optpy.dialects.low import is_low
-        from optpy.passes.low.plan import memory_plan
+            drawn["plans"] = _memory_plans(point.load())
+    return drawn
 
-        with module.context, suppress(Error):
-            plans = [memory_plan(function) for function in module.body if is_low(function)]
-            totals = [{"arena": plan.arena_bytes, "peak": plan.peak_bytes} for plan in plans]
-            figures["plans"] = [asdict(p) | total for p, total in zip(plans, totals, strict=True)]
-    return figures
+
+def _rendered(op: ir.OpView, format: str) -> str:
+    return find_format(format).render(op, Printing(debuginfo=True)).decode()
+
+
+def _memory_plans(module: Module) -> list[dict[str, Any]]:
+    from optpy.dialects.low import is_low
+    from optpy.passes.low.plan import memory_plan
+
+    with module.context:
+        plans = [memory_plan(function) for function in module.body if is_low(function)]
+    return [asdict(plan) | {"arena": plan.arena_bytes, "peak": plan.peak_bytes} for plan in plans]

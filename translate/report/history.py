@@ -6,11 +6,10 @@ any two points is the ids that only one of them has.
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import count
 from typing import NamedTuple
 
-from optpy.diff import align
+from optpy.diff import Listing, same_lines
 from optpy.pipeline.standalone import CONTEXT_MARK
 from optpy.translate.report.listing import Line, Syntax, Unit
 
@@ -51,7 +50,7 @@ class History:
         self.syntax = syntax
         self.versions: list[Version] = []
         self._ids = count()
-        self._comparable = cache(lambda unit: syntax.comparable([text for text, _ in unit.lines]))
+        self._listings: dict[tuple[str, ...], tuple[Unit, Listing]] = {}  # the latest of each key
 
     def add(self, text: str, symbol: str = "") -> Change:
         """Takes a whole module or, from a nested pass's dump, the op that is named `symbol`."""
@@ -79,10 +78,18 @@ class History:
             return earlier
         kept = {}
         if earlier and _resembles(unit, earlier.unit):
-            rows = align(self._comparable(earlier.unit), self._comparable(unit))
-            kept = {row.new: earlier.ids[row.old] for row in rows if row.old is not None}
+            same = same_lines(self._listing(earlier.unit), self._listing(unit))
+            kept = {new: earlier.ids[old] for old, new in same}
         ids = [kept[at] if at in kept else next(self._ids) for at in range(len(unit.lines))]
         return Version(unit, ids)
+
+    def _listing(self, unit: Unit) -> Listing:
+        """The new side of one comparison is the old side of the next."""
+        latest = self._listings.get(unit.key)
+        if latest is None or latest[0] is not unit:
+            texts = [line.text for line in unit.lines]
+            latest = self._listings[unit.key] = unit, Listing(texts, self.syntax.notation)
+        return latest[1]
 
 
 def _is_context(unit: Unit) -> bool:

@@ -3,20 +3,23 @@
 It works on text alone, so it also serves invalid IR and dialects that are not loaded.
 """
 
+import ast
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_ALIAS = re.compile(r"([#!][\w$]+) = (.*)")
-_ALIAS_USE = re.compile(rf"{_STRING}|[#!][\w$]+(?![\w$.<])")
-_LOCATION = re.compile(r" loc\((#loc\d*|unknown|\"(?:[^\"\\]|\\.)*\"(?::\d+:\d+)?)\)")
-_LOCATION_PART = re.compile(rf"({_STRING})(:\d)?|(#loc\d*)")
-_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
-_SCRIPT_WORD = re.compile(rf"{_STRING}|(?<![\w.])[^\W\d]\w*(?![\w.(=])")
-_SCRIPT_BINDING = re.compile(r"(?m)^ *(?:for )?([\w, ]+?)(?::| = | in )|[(,] ?(\w+): | as (\w+)")
+from optpy import diff
+from optpy.generic.hints import location_names
+from optpy.generic.text import ALIAS, ALIAS_DEFINITION, STRING, cut_locations, split, unquote
+from optpy.script import notation
+from optpy.script.printing.writer import INDENT
+
+_STRING_OR_ALIAS = re.compile(f"{STRING}|{ALIAS}")
+_SCRIPT_COMMENT = re.compile(r"  # (?=(?:\S+: )?loc\()")
+_SCRIPT_LOCATION_ALIAS = re.compile(r""" +"(#\w+)": (["']loc\(.*),""")
+_SCRIPT_CONTINUATION = re.compile(r"[)}\]]|else\b|with region\(")
 LONGEST_INLINED_ALIAS = 200
 
 Layers = tuple[str, ...]
@@ -42,7 +45,7 @@ class Syntax:
     container: re.Pattern[str]  # opens an op that holds functions
     continuation: re.Pattern[str]  # belongs to the op above it, though it is not indented
     symbol: re.Pattern[str]
-    comparable: Callable[[list[str]], list[str]]  # the lines as `diff.align` needs them
+    notation: diff.Notation
 
     def units(self, text: str) -> list[Unit]:
         return list(self._split(self.lines(text), ()))
@@ -61,7 +64,7 @@ class Syntax:
                 loose, nameless = [], nameless + 1
             if op and is_container:
                 inner, nameless = (*path, symbol or f"={nameless}"), nameless + (not symbol)
-                closed = _indent(op[-1]) == _indent(op[0])
+                closed = _indent(op[-1].text) == _indent(op[0].text)
                 yield Unit((*inner, "{"), tuple(op[:1]))
                 yield from self._split(op[1 : len(op) - closed], inner)
                 yield from [Unit((*inner, "}"), tuple(op[-1:]))] if closed else []
@@ -69,7 +72,7 @@ class Syntax:
                 yield Unit((*path, symbol), tuple(op))
 
     def _ops(self, lines: list[Line]) -> Iterator[list[Line]]:
-        start, margin = 0, _indent(lines[0]) if lines else 0
+        start, margin = 0, _indent(lines[0].text) if lines else 0
         for at in range(1, len(lines)):
             text = lines[at].text
             continues = text.startswith(" ", margin) or self.continuation.match(text, margin)
@@ -79,33 +82,24 @@ class Syntax:
         yield from [lines[start:]] if lines else []
 
     def _symbol_of(self, op: list[Line]) -> str | None:
-        margin = _indent(op[0])
-        for line in (line for line in op if _indent(line) == margin):
+        margin = _indent(op[0].text)
+        for line in (line for line in op if _indent(line.text) == margin):
             if found := self.symbol.search(line.text):
                 name = found[found.lastindex or 0]
-                return _unquoted(name) if name.startswith('"') else name
+                return unquote(name) if name.startswith('"') else name
         return None
 
 
-def _indent(line: Line) -> int:
-    return len(line.text) - len(line.text.lstrip(" "))
-
-
-def _unquoted(string: str) -> str:
-    def unescape(escape: re.Match[bytes]) -> bytes:
-        return bytes.fromhex(escape[1].decode()) if len(escape[1]) == 2 else escape[1]
-
-    return _ESCAPE.sub(unescape, string[1:-1].encode()).decode(errors="replace")
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
 
 
 def _layer_reader(aliases: dict[str, str]) -> Callable[[str], Layers]:
     @cache
     def layers_in(location: str) -> Layers:
-        names: list[str] = []
-        for string, is_file, alias in _LOCATION_PART.findall(location):
-            names += layers_in(aliases.get(alias, "")) if alias else []
-            names += [_unquoted(string)] if string and not is_file else []
-        return tuple(dict.fromkeys(names))
+        mentioned = filter(None, map(aliases.get, _STRING_OR_ALIAS.findall(location)))
+        inner = (name for definition in mentioned for name in layers_in(definition))
+        return tuple(dict.fromkeys([*location_names(location), *inner]))
 
     return layers_in
 
@@ -115,10 +109,12 @@ def _mlir_lines(text: str) -> list[Line]:
     body, aliases, inlined = [], {}, dict[str, str]()
 
     def expand(line: str) -> str:
-        return _ALIAS_USE.sub(lambda use: inlined.get(use[0], use[0]), line) if inlined else line
+        if not inlined or ("#" not in line and "!" not in line):
+            return line
+        return _STRING_OR_ALIAS.sub(lambda use: inlined.get(use[0], use[0]), line)
 
     for line in text.partition("\n{-#")[0].split("\n"):
-        alias = _ALIAS.fullmatch(line) if line.startswith(("#", "!")) else None
+        alias = ALIAS_DEFINITION.fullmatch(line)
         if alias and alias[2].startswith("loc("):
             aliases[alias[1]] = alias[2]
         elif alias and len(value := expand(alias[2])) <= LONGEST_INLINED_ALIAS:
@@ -126,43 +122,42 @@ def _mlir_lines(text: str) -> list[Line]:
         elif line and not line.startswith("//"):
             body.append(line)
     layers_in = _layer_reader(aliases)
-    lines = []
-    for line in body:
-        pieces = _LOCATION.split(line)
-        own = pieces[-2] if len(pieces) > 1 and not pieces[-1] else ""
-        lines.append(Line(expand("".join(pieces[::2])), layers_in(own)))
-    return lines
+    return [Line(expand(code), layers_in(own)) for code, own in map(cut_locations, body)]
 
 
 def _script_lines(text: str) -> list[Line]:
-    layers_in = _layer_reader({})
-    parts = (line.partition("  # loc(") for line in text.split("\n") if line.strip())
-    return [Line(code, layers_in(location)) for code, _, location in parts]
-
-
-def _with_sigils(lines: list[str]) -> list[str]:
-    """Marks a script's variables as MLIR marks values, so that a diff can ignore their names."""
-    text = "\n".join(lines)
-    bound = {name for groups in _SCRIPT_BINDING.findall(text) for name in _words(groups)}
-    marked = _SCRIPT_WORD.sub(lambda word: "%" * (word[0] in bound) + word[0], text)
-    return marked.split("\n")
-
-
-def _words(groups: tuple[str, ...]) -> list[str]:
-    return [word for word in " ".join(groups).replace(",", " ").split() if word != "else"]
+    """Without locations. A statement that has none is in the layers of the one around it."""
+    body, aliases = [], {}
+    for line in filter(None, text.split("\n")):
+        if alias := _SCRIPT_LOCATION_ALIAS.fullmatch(line):
+            aliases[alias[1]] = ast.literal_eval(alias[2])
+        else:
+            body.append(line)
+    layers_in = _layer_reader(aliases)
+    lines = []
+    latest: dict[int, Layers] = {}  # by indentation
+    for line in body:
+        code, comment = [*_SCRIPT_COMMENT.split(line, 1), ""][:2]
+        indent = _indent(code)
+        if comment.startswith("loc("):
+            latest[indent] = layers_in(split(comment, " ")[0])
+        elif not _SCRIPT_CONTINUATION.match(code, indent):
+            latest[indent] = latest.get(indent - len(INDENT), ())
+        lines.append(Line(code, latest[indent]))
+    return lines
 
 
 MLIR = Syntax(
     _mlir_lines,
     container=re.compile(r' *"?(\w+\.)?module\b'),
     continuation=re.compile(r"[}^]"),
-    symbol=re.compile(rf"sym_name = ({_STRING})|^ *[\w.]+(?: \w+)* @({_STRING}|[\w$.-]+)"),
-    comparable=list,
+    symbol=re.compile(rf"sym_name = ({STRING})|^ *[\w.]+(?: \w+)* @({STRING}|[\w$.-]+)"),
+    notation=diff.MLIR,
 )
 SCRIPT = Syntax(
     _script_lines,
     container=re.compile(r" *with \w+\.module\("),
-    continuation=re.compile(r"[)}\]]|else\b"),
-    symbol=re.compile(rf"sym_name=({_STRING})|def (\w+)"),
-    comparable=_with_sigils,
+    continuation=_SCRIPT_CONTINUATION,
+    symbol=re.compile(rf"sym_name=({STRING})|def (\w+)"),
+    notation=notation.SCRIPT,
 )

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib.resources import files
+from itertools import pairwise
 from pathlib import Path
 from string import Template
 from tempfile import TemporaryDirectory
@@ -119,24 +120,19 @@ def _contents(index: Index) -> dict[str, Any]:
     mlir, script = _Listings(MLIR, layer_sets), _Listings(SCRIPT, layer_sets)
     touched = defaultdict(set)
     described = []
-    stages = [_stage(point) for point in points]
-    ends = [
-        stage != following for stage, following in zip(stages, [*stages[1:], None], strict=False)
-    ]
+    ends = [*(one.stage != other.stage for one, other in pairwise(points)), True][: len(points)]
     with drawing(points, ends) as drawings:
         for at, point in enumerate(points):
             for _, line in mlir.add(point.text, point.symbol).layer_lines():
                 for name in line.layers:
                     touched[name].add(at)
-        for point, stage, is_end, drawn in zip(points, stages, ends, drawings, strict=True):
+        for point, is_end, drawn in zip(points, ends, drawings, strict=True):
             show_status(f"report: {point.title}")
             if "script" in drawn:
                 script.add(drawn.pop("script"), point.symbol)
             else:
                 script.data["splices"].append([0, 0, []])
-            number = point.record.number if point.record else None
-            about = {"title": point.title, "when": point.when, "stage": stage, "number": number}
-            described.append(about | {"ends": is_end, "follows": point.follows} | drawn)
+            described.append(_point(point) | {"ends": is_end} | drawn)
     show_status("")
     return {
         "source": index.source,
@@ -149,8 +145,9 @@ def _contents(index: Index) -> dict[str, Any]:
     }
 
 
-def _stage(point: Point) -> str:
-    return stage_of(point.record) if point.record else "input"
+def _point(point: Point) -> dict[str, Any]:
+    shown = {name: getattr(point, name) for name in ("title", "when", "stage", "follows")}
+    return shown | {"number": point.record.number if point.record else None}
 
 
 def _execution(record: Record) -> dict[str, Any]:

@@ -5,12 +5,14 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
+from optpy.bindings import ir
 from optpy.context import Context
 from optpy.errors import Error, suggestion
 from optpy.formats import Printing
 from optpy.instruments.dump_index import SUFFIX, Index, Record, index_paths, read_index
-from optpy.mlir_formats import Text
+from optpy.mlir_formats import Text, load_dialects_used
 from optpy.module import Module, read
+from optpy.nesting_limit import check_nesting
 from optpy.source import Source
 
 READABLE = (".mlir", ".mlirbc", ".script")
@@ -37,8 +39,12 @@ class Point:
     @property
     def title(self) -> str:
         if self.record:
-            return f"{self.when} {title_of(self.record)}"
+            return f"{self.when} {self.record.number} {pass_of(self.record)}"
         return f"input {self.chunk}" if self.chunk else "input"
+
+    @property
+    def stage(self) -> str:
+        return stage_of(self.record) if self.record else "input"
 
     @cached_property
     def text(self) -> str:
@@ -49,6 +55,16 @@ class Point:
     def load(self) -> Module:
         """The IR, without the data of its constants, which nothing here shows."""
         return read(Source.read(self.path), context=self.context)
+
+    def load_unverified(self) -> ir.OpView:
+        """The IR with Python's ops left unregistered, since verifying them takes most of a load."""
+        source = Source(str(self.path), self.text.encode())
+        check_nesting(source.data, source)
+        load_dialects_used(source.data, self.context)  # their short forms are still wanted
+        bare = Context(allow_unregistered_dialects=True)
+        bare.source = source
+        with bare.reporting():
+            return bare.adopt(ir.Module.parse(source.data, bare)).opview
 
     @property
     def can_be_shown(self) -> bool:
@@ -61,8 +77,8 @@ class Point:
         return self.path.suffix in READABLE
 
 
-def title_of(record: Record) -> str:
-    return f"{record.number} {record.name}" + (f" @{record.symbol}" if record.symbol else "")
+def pass_of(record: Record) -> str:
+    return record.name + (f" @{record.symbol}" if record.symbol else "")
 
 
 def stage_of(record: Record) -> str:

@@ -7,7 +7,7 @@ from optpy.errors import Error, suggestion
 from optpy.instruments.dump_index import Index, Record
 from optpy.translate.report.history import History
 from optpy.translate.report.listing import MLIR
-from optpy.translate.report.points import points_of, stage_of
+from optpy.translate.report.points import pass_of, points_of, stage_of
 
 MOST_LINES = 8
 
@@ -54,7 +54,7 @@ def _time(records: list[Record]) -> str:
 
 
 def _row(record: Record) -> str:
-    name = record.name + (f" @{record.symbol}" if record.symbol else "")
+    name = pass_of(record)
     counted = record.ops_before is not None and record.ops_after is not None
     ops = f"{record.ops_before:,} -> {record.ops_after:,} ops" if counted else ""
     status = {"done": "", "running": "did not finish"}.get(record.status, record.status)

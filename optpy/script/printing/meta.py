@@ -2,7 +2,7 @@
 
 import re
 
-from optpy.generic.tree import Tree
+from optpy.generic.tree import RESOURCES, Tree
 from optpy.script.syntax import write_string
 
 _MENTION = re.compile(r"[#!][\w$.-]+")
@@ -34,5 +34,5 @@ class Meta:
                 kept.append((name, definition))
         kept.reverse()
         if self._resources:
-            kept.append(("resources", self._resources))
+            kept.append((RESOURCES, self._resources))
         return [f"    {write_string(name)}: {write_string(value)},\n" for name, value in kept]

@@ -11,7 +11,7 @@ from optpy.script.syntax import is_identifier
 from optpy.script.types import named_type
 
 _LONGEST = 32
-_RESERVED = {"inf", "nan", "inout", "unit", "meta", *keyword.kwlist}
+RESERVED = {"inf", "nan", "inout", "unit", "meta", *keyword.kwlist}
 
 
 @lru_cache(maxsize=4096)
@@ -24,7 +24,7 @@ def clean(hint: str) -> str:
         # A long name is a path, whose end says most. Keep its last whole words.
         tail = re.search(r"(?<=_)[^\W\d_].*", name[-_LONGEST - 1 :])
         name = tail[0] if tail else name[-_LONGEST:]
-    if name in _RESERVED or named_type(name):
+    if name in RESERVED or named_type(name):
         return f"{name}_"
     return name if name.isidentifier() else f"v{name}"
 

@@ -7,6 +7,7 @@ from itertools import chain, repeat
 
 from optpy.filling import filled
 from optpy.generic.hints import location_names
+from optpy.generic.text import unquote
 from optpy.generic.tree import Node, Tree, Value
 from optpy.script.declared import operand_roles
 from optpy.script.printing.attributes import Attributes
@@ -170,5 +171,5 @@ def _unescape(escapes: re.Match[str]) -> str:
     """MLIR escapes each byte of a non-ASCII name, but also reads the name itself."""
     if escapes[0] == "\\\\":
         return escapes[0]
-    decoded = bytes.fromhex(escapes[0].replace("\\", "")).decode(errors="surrogateescape")
+    decoded = unquote(f'"{escapes[0]}"')
     return decoded if decoded.isprintable() else escapes[0]

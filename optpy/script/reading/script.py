@@ -2,8 +2,7 @@
 
 import ast
 
-from optpy.generic.tree import Block, Signature, run
-from optpy.generic.writing import RESOURCES
+from optpy.generic.tree import RESOURCES, Block, Signature, run
 from optpy.script import syntax
 from optpy.script.reading import comments
 from optpy.script.reading.attributes import read_keywords

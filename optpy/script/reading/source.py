@@ -49,7 +49,7 @@ def _find_constants(keys: list[str], source: Source, context: Context) -> None:
         except Error as error:
             first = error.diagnostics[0]
             if first.position == Position(source.name):
-                place = _position(source, max(source.data.find(key.encode()), 0))
+                place = source.position_of(max(source.data.find(key.encode()), 0))
                 error.diagnostics[0] = first._replace(position=place)
             raise
 
@@ -58,16 +58,11 @@ def _decode(source: Source) -> str:
     try:
         script = source.data.decode()
     except UnicodeDecodeError as error:
-        place = _position(source, error.start)
+        place = source.position_of(error.start)
         raise Error("this is not UTF-8 text: save the file as UTF-8", at=place) from None
     if "\0" in script:
-        raise Error("a script cannot hold a null byte", at=_position(source, source.data.index(0)))
+        raise Error("a script cannot hold a null byte", at=source.position_of(source.data.index(0)))
     return script
-
-
-def _position(source: Source, offset: int) -> Position:
-    line_start = source.data.rfind(b"\n", 0, offset) + 1
-    return source.position(source.data.count(b"\n", 0, offset) + 1, offset - line_start + 1)
 
 
 def _parse_python(script: str, source: Source) -> ast.Module:
