@@ -134,6 +134,10 @@ class Kernel:
         memref = self._parameter(storage_type(prod(shape), dtype))
         return (_Booleans if np.dtype(dtype).kind == "b" else Buffer)(memref, dtype).view(shape)
 
+    def lanes(self, *buffers: Buffer) -> int | None:
+        """The width of vector to use along the last axis of these views. `None` is for scalars."""
+        return None
+
     def scratch(self, shape: Sequence[int], dtype: DTypeLike, per_thread: bool = False) -> Buffer:
         """Aligned memory at the end of the arena, which every kernel reuses."""
         self.extras.append(Scratch(prod(shape) * np.dtype(dtype).itemsize, per_thread))
@@ -170,6 +174,17 @@ class ThreadedKernel(Kernel):
     """A kernel that all threads enter, to claim tasks until none are left."""
 
     _thread: ir.Value | None = None
+
+    def lanes(self, *buffers: Buffer) -> int | None:
+        # LLVM could vectorise these too, but a large model then needs its slow optimiser.
+        lanes = self.target.lanes
+        fit = all(
+            x.dtype == np.float32 and x.shape and x.shape[-1] >= lanes and x.strides[-1] in (0, 1)
+            for x in buffers
+        )
+        if not fit:
+            return None
+        return lanes if buffers[0].shape[-1] % (2 * lanes) else 2 * lanes  # as if unrolled
 
     def parallel(self, tasks: int) -> Iterator[Int]:
         if not tasks:

@@ -12,8 +12,9 @@ from numpy.typing import DTypeLike
 
 from optpy.arrays import dtype_of
 from optpy.bindings import ir
+from optpy.passes.loops.control import when
 from optpy.passes.loops.emit import at_entry, create, integer_attribute, pure
-from optpy.passes.loops.index import Int, index_value
+from optpy.passes.loops.index import Int, index_value, inside
 from optpy.passes.loops.values import Expr, Operand, constant, value_type
 
 Position: TypeAlias = "Int | Sequence[Int]"
@@ -94,6 +95,18 @@ class Buffer:
             create("vector.maskedstore", [], [*self._address(position), mask, stored])
         else:
             self[position] = value
+
+    def store_clipped(self, position: Sequence[Int], value: Expr) -> None:
+        """Stores the lanes that lie within the last axis, which `position` cuts into whole vectors.
+
+        It masks only the vector that needs it, because masked stores are slow on some CPUs.
+        """
+        lanes, width = value.lanes or 1, self.shape[-1]
+        for _ in when(position[-1] + lanes <= width):
+            self[position] = value
+        if rest := width % lanes:
+            for _ in when(inside(position[-1] - (width - rest), 1)):
+                self.store(position, value, rest)
 
     def prefetch(self, position: Position, level: int = 1) -> None:
         """Asks for a line to be brought into cache `level`. It may lie outside the buffer."""

@@ -8,7 +8,7 @@ import numpy as np
 from optpy.dialects import graph
 from optpy.dialects.graph.expressions import Apply, Expression
 from optpy.passes.codegen.elementwise import emit
-from optpy.passes.loops import Buffer, Expr, Int, loop, smallest, stack_buffer, when
+from optpy.passes.loops import Buffer, Expr, Int, loop, smallest, stack_buffer
 from optpy.passes.tune.tile import Split, Sums, Tile
 
 # Any other epilogue is built once, in a loop, and not for every register of a tile.
@@ -51,13 +51,8 @@ class Epilogue:
         return emit(self.expression, [total, *(self.load(x, row, column) for x in self.extras)])
 
     def store(self, out: Buffer, row: Int, column: Int, value: Expr) -> None:
-        """Masks only the vector that needs it, because masked stores are slow on some CPUs."""
-        out, count, lanes = self.as_rows(out), self.channels - column, self.tile.lanes
-        for _ in when(not self.ragged or count >= lanes):
-            out[row, column] = value
-        if rest := self.channels % lanes:
-            for _ in when((count > 0) & (count < lanes)):
-                out.store((row, column), value, rest)
+        rows = self.as_rows(out)
+        (rows.store_clipped if self.ragged else rows.store)((row, column), value)
 
     def finish(
         self,

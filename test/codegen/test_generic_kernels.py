@@ -10,6 +10,7 @@ from optpy.dialects import graph
 from optpy.passes.codegen import generic  # noqa: F401
 from optpy.passes.codegen.elementwise import SCALARS
 from optpy.passes.codegen.kernel import definitions
+from optpy.passes.tune import kernels  # noqa: F401
 
 DTYPES = [np.float16, np.float32, np.float64, np.int8, np.int64, np.uint8, np.uint64, bool]
 
@@ -27,7 +28,7 @@ def edge_values(dtype):
 
 def test_every_built_in_primitive_has_a_definition():
     for op in graph.GRAPH.ops.values():
-        if op.__module__.startswith("optpy.") and not op.__module__.endswith("tuned"):
+        if op.__module__.startswith("optpy."):
             assert bool(definitions(op)) == issubclass(op, graph.Primitive), op
             assert (op in SCALARS) == issubclass(op, graph.Elementwise), op
 
@@ -43,6 +44,18 @@ def test_element_wise_ops_on_edge_values(dtype):
         return [*unary, *binary, graph.select(graph.equal(column, row), column, row)]
 
     check_generic_code(build, values[:, None], values)
+
+
+@pytest.mark.parametrize("width", [8, 13, 16, 17, 47, 300, 4099])
+def test_rows_that_do_not_fill_their_last_vector(width):
+    def build(x, column):
+        turned = [graph.transpose(graph.sliced(x, {1: range(n)}), (0, 2, 1)) for n in (2, 3, 4, 5)]
+        totals = [graph.reduce(x, [1], kind) for kind in ("mean", "max", "prod")]
+        joined = graph.concat([x, graph.tanh(graph.mul(x, column)), x], 2)
+        return [*turned, *totals, graph.padded(joined, [0, 1, 9], [0, 0, 11])]
+
+    random = np.random.default_rng(width)
+    check_generic_code(build, *(random.random(s, np.float32) for s in ((2, 5, width), (5, 1))))
 
 
 def test_casts_between_all_types():

@@ -34,9 +34,13 @@ def test_much_tuned_code_skips_it_and_is_still_right():
     np.testing.assert_allclose(actual, expected, atol=1e-4 * np.abs(expected).max())
 
 
+def in_double_precision(x):
+    return graph.tanh(graph.broadcast(graph.as_dtype(x, np.float64), [64, 136, 16, 16]))
+
+
 @pytest.mark.parametrize(
     ("count", "tail"),
-    [(1, lambda x: x), (10, lambda x: graph.tanh(graph.broadcast(x, [64, 136, 16, 16])))],
+    [(1, lambda x: x), (10, in_double_precision)],
     ids=["little code", "plain loops"],
 )
 def test_other_models_keep_it(count, tail):

@@ -1,6 +1,7 @@
 """One loop definition for each primitive, for every element type.
 
-They are scalar loops, in the order that lets LLVM vectorise the innermost.
+Their innermost loops run along memory. Where `Kernel.lanes` allows, they are built in vectors, and
+LLVM can vectorise the rest.
 """
 
 from optpy.passes.codegen.generic import contractions, indexing, maps, movement, reductions

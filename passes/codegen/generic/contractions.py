@@ -39,7 +39,7 @@ def matmul(op: graph.MatMul, k: Kernel, lhs: Buffer, rhs: Buffer, out: Buffer) -
             factor = lhs[*row.position, step].cast(total.dtype)
             for column in row.columns():
                 term = rhs[*row.position[:-1], step, column].cast(total.dtype)
-                row.totals[column] = fma(factor, term, row.totals[column])
+                row.totals[column] = fma(factor, term, row.total(column))
 
 
 def _taps(
@@ -88,7 +88,7 @@ def conv(
                 factor = weight[filter, channel, *tap].cast(total.dtype)
                 for column in columns:
                     term = line[column].cast(total.dtype)
-                    row.totals[column] = fma(factor, term, row.totals[column])
+                    row.totals[column] = fma(factor, term, row.total(column))
 
 
 @kernel
@@ -101,4 +101,4 @@ def pool(op: graph.Pool, k: Kernel, input: Buffer, out: Buffer) -> None:
     for row in rows_of_totals(k, out, total, count, finish):
         for _, line, columns in _taps(op, input.at(*row.position[:2]), op.window, row):
             for column in columns:
-                row.totals[column] = total.combine(row.totals[column], line[column])
+                row.totals[column] = total.combine(row.total(column), line[column])

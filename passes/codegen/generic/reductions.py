@@ -3,6 +3,7 @@
 import numpy as np
 
 from optpy.dialects import graph
+from optpy.passes.codegen.generic.sweeps import read
 from optpy.passes.codegen.generic.totals import Total, rows_of_totals
 from optpy.passes.codegen.kernel import Kernel, kernel
 from optpy.passes.loops import Buffer, Expr, Index, Int, accumulate, constant, loop_nest, select
@@ -14,19 +15,22 @@ def reduce(op: graph.Reduce, k: Kernel, input: Buffer, out: Buffer) -> None:
     kept = [axis for axis in range(len(input.shape)) if axis not in op.axes]
     out, firsts = merged(permuted(out, kept), permuted(input, kept))
     (terms,) = merged(permuted(input, op.axes))
-    input = input.view(firsts.shape + terms.shape, firsts.strides + terms.strides)
     total = Total.of(op.kind, input.dtype, terms.size)
 
     def finish(value: Expr) -> Expr:
         return value / terms.size if op.kind == "mean" else value
 
     if firsts.strides[-1:] == (1,):
-        for row in rows_of_totals(k, out, total, terms.size, lambda _, value: finish(value)):
+        planes = input.view(terms.shape + firsts.shape, terms.strides + firsts.strides)
+        lanes = k.lanes(out, firsts)
+        for row in rows_of_totals(k, out, total, terms.size, lambda _, x: finish(x), lanes):
             for term in loop_nest(terms.shape):
+                line = planes.at(*term, *row.position)
                 for column in row.columns():
-                    element = input[*row.position, column, *term]
-                    row.totals[column] = total.combine(row.totals[column], element)
+                    addend = read(line, [column], lanes)
+                    row.totals[column] = total.combine(row.total(column), addend)
     else:
+        input = input.view(firsts.shape + terms.shape, firsts.strides + terms.strides)
         for position in k.parallel_nest(out.shape, terms.size):
             value = total.over(terms.shape, input.at(*position).__getitem__)
             out[position] = finish(value).cast(out.dtype)

@@ -8,8 +8,9 @@ import numpy as np
 
 from optpy.bindings import ir
 from optpy.dialects import graph
-from optpy.passes.arithmetic import ceil_div
+from optpy.passes.arithmetic import ceil_div, round_up
 from optpy.passes.codegen.elementwise import SCALARS
+from optpy.passes.codegen.generic.sweeps import write
 from optpy.passes.codegen.kernel import Kernel
 from optpy.passes.loops import (
     Buffer,
@@ -85,9 +86,13 @@ class Row:
     start: Int
     stop: Int
     totals: Buffer
+    lanes: int | None
 
     def columns(self) -> Iterator[Int]:
-        return loop(self.start, self.stop)
+        return loop(self.start, self.stop, self.lanes or 1)
+
+    def total(self, column: Int) -> Expr:
+        return self.totals.load(column, self.lanes) if self.lanes else self.totals[column]
 
 
 def rows_of_totals(
@@ -96,6 +101,7 @@ def rows_of_totals(
     total: Total,
     terms: int,
     finish: Callable[[Row, Expr], Expr] = lambda _, value: value,
+    lanes: int | None = None,
 ) -> Iterator[Row]:
     """Gives each piece of a row of `out` for the body to add to, and then stores its totals.
 
@@ -103,13 +109,13 @@ def rows_of_totals(
     """
     *outer, width = out.shape
     block = min(width, _BLOCK)
-    totals = stack_buffer([block], total.dtype)
+    totals = stack_buffer([round_up(block, lanes or 1)], total.dtype)
     for *position, piece in k.parallel_nest([*outer, ceil_div(width, block)], terms * block):
         start = piece * block
         stop = smallest(start + block, width) if width % block else start + block
-        row = Row(position, start, stop, totals.view([width], offset=-start))
+        row = Row(position, start, stop, totals.view([width], offset=-start), lanes)
         for column in row.columns():
-            row.totals[column] = total.identity()
+            row.totals[column] = total.identity().broadcast(lanes)
         yield row
         for column in row.columns():
-            out[*position, column] = finish(row, row.totals[column]).cast(out.dtype)
+            write(out, (*position, column), finish(row, row.total(column)).cast(out.dtype))
