@@ -21,6 +21,7 @@ from optpy.constants import Stored, to_array
 from optpy.errors import Error
 from optpy.module import Module
 from optpy.passes.loops.emit import integer_attribute
+from optpy.ports import Input
 
 MODEL_INTERFACE = "optpy.interface"
 PLAIN_INTERFACE = "optpy.signature"
@@ -53,7 +54,7 @@ class Port(NamedTuple):
         return all(size >= 0 for size in self.shape)
 
     def __str__(self) -> str:
-        return f"{self.dtype}[{', '.join(str(n) if n >= 0 else '?' for n in self.shape)}]"
+        return Input(*self).describe({})
 
 
 def names_of(function: ir.OpView, kind: str, defaults: Sequence[str]) -> list[str]:

@@ -40,9 +40,10 @@ class Convolution:
         first = len(positions) - len(window)
         batch, spatial = input.strides[:first], input.strides[first:-1]
         moves = [*batch, *(step * stride for step, stride in zip(spatial, strides, strict=True))]
-        unmerged = list(zip(positions, moves, strict=True))
-        axes = unmerged if whole_rows else merged_axes(positions, moves)
-        *self._line_axes, (self.width, self._pitch) = axes or [(1, 1)]
+        axes = merged_axes(positions, moves) or [(1, 1)]
+        if whole_rows:
+            axes = list(zip(positions, moves, strict=True))
+        self._line_axes, (self.width, self._pitch) = axes[:-1], axes[-1]
         self.lines = prod(size for size, _ in self._line_axes)
         self.split = Split(self.width, tile.rows)
         self._window = [*window, self.depth]

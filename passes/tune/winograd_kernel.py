@@ -2,7 +2,7 @@
 
 from functools import partial, reduce
 from math import prod
-from operator import add, getitem
+from operator import add
 
 import numpy as np
 
@@ -115,15 +115,12 @@ class _Winograd:
             places = [(left + x) * op.strides[1] + j - op.low[1] for x in range(op.patch[1])]
 
             def add_channel(c: Int, sums: list[Expr]) -> list[Expr]:
+                def met(x: Int) -> Expr:
+                    return choose(inside(x, width), lambda: self.input[image, row, x, c], zero)
+
                 def with_products() -> list[Expr]:
                     weight = taps.load((i, j, c, column), lanes)
-                    met = (
-                        choose(
-                            inside(x, width), partial(getitem, self.input, (image, row, x, c)), zero
-                        )
-                        for x in places
-                    )
-                    return [fma(x, weight, total) for x, total in zip(met, sums, strict=True)]
+                    return [fma(met(x), weight, s) for x, s in zip(places, sums, strict=True)]
 
                 marker = taps[i, j, c, 0]
                 return choose(marker.equals(marker) & inside(row, height), with_products, sums)
