@@ -3,12 +3,14 @@
 import importlib
 import os
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 from optpy.bindings import ir
-from optpy.locations import layer_names, parts
+from optpy.locations import call_sites, layer_names, parts
 
 WIDEST_EXCERPT = 200
+MOST_CALLERS = 10
 
 
 class Position(NamedTuple):
@@ -43,6 +45,7 @@ class Diagnostic(NamedTuple):
     position: Position | None = None
     layers: tuple[str, ...] = ()
     notes: tuple["Diagnostic", ...] = ()
+    callers: tuple[Position, ...] = ()  # of inlined code, the innermost first
 
     @classmethod
     def at(cls, place: Any, message: str, severity: str = "error") -> "Diagnostic":
@@ -52,7 +55,10 @@ class Diagnostic(NamedTuple):
         if place is None or isinstance(place, Position):
             return cls(severity, message, place)
         location = place if isinstance(place, ir.Location) else place.location
-        return cls(severity, message, _position(location), tuple(layer_names(location)))
+        calls = filter(None, map(_position, islice(call_sites(location), MOST_CALLERS)))
+        callers = () if severity == "note" else tuple(call for call in calls if call.line)
+        layers = tuple(layer_names(location))
+        return cls(severity, message, _position(location), layers, callers=callers)
 
     def __str__(self) -> str:
         where = f"{self.position}: " if self.position else ""
@@ -60,7 +66,8 @@ class Diagnostic(NamedTuple):
         layer = f"layer '{self.layers[0]}': " if self.layers and not placed else ""
         lines = [f"{where}{self.severity}: {layer}{self.message}"]
         lines += self.position.excerpt() if self.position else []
-        for note in self.notes:
+        calls = [Diagnostic("note", "called from", caller) for caller in self.callers]
+        for note in [*calls, *self.notes]:
             if self.position and note.position == self.position:  # the line is already shown
                 note = note._replace(position=self.position._replace(text=None))
             lines.append(str(note))

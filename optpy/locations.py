@@ -24,6 +24,17 @@ def parts(location: ir.Location) -> Iterator[ir.Location]:
             yield part
 
 
+def call_sites(location: ir.Location) -> Iterator[ir.Location]:
+    """The calls through which the code at `location` was inlined, the innermost first."""
+    pending = [(location, False)]
+    while pending:
+        part, is_call = pending.pop()
+        if isinstance(part, ir.CallSiteLoc):
+            pending += [(part.caller, True), (part.callee, is_call)]
+        elif is_call:
+            yield part
+
+
 def layer_names(location: ir.Location) -> list[str]:
     """The names that `location` carries, each once."""
     names = (part.name_str for part in parts(location) if isinstance(part, ir.NameLoc))

@@ -154,3 +154,16 @@ func.func private @say(%x: i32) {
     optpy.Pipeline("inline").run(module)
     (kernel,) = optpy.walk(module, Kernel)
     assert [op.name for op in kernel.body.blocks[0].operations] == ["sample.print"]
+
+
+def test_an_error_in_inlined_code_names_the_calls():
+    module = optpy.parse("""func.func private @inner() { "sample.print"() : () -> () return }
+func.func private @outer() { call @inner() : () -> () return }
+func.func @main() { call @outer() : () -> () return }""")
+    optpy.Pipeline("inline").run(module)
+    lines = str(Error("wrong", at=optpy.walk(module, Op)[0])).splitlines()
+    assert lines[::3] == [
+        "<string>:1:30: error: wrong",
+        "<string>:2:30: note: called from",
+        "<string>:3:21: note: called from",
+    ]
