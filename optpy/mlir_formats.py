@@ -34,9 +34,7 @@ class Text(Format, name="mlir"):
     comment = "//"
 
     def render(self, op: ir.OpView, printing: Printing) -> bytes:
-        debuginfo = printing.debuginfo
-        if debuginfo is None:
-            debuginfo = MODEL_VERSION in op.attributes
+        debuginfo = shows_locations(op, printing)
         text = printed(
             op,
             assume_verified=True,
@@ -58,8 +56,7 @@ class Text(Format, name="mlir"):
 
     def write(self, module: "Module", output: Output, printing: Printing) -> None:
         op, store = module.operation, module.context.constants
-        elided = printing.elide_resources is not None or output.stream.isatty()
-        keys = keys_of(op) if store.arrays and not elided else []
+        keys = keys_to_write(module, output, printing)
         if not keys:
             output.stream.write(self.render(op, printing))
             return
@@ -80,10 +77,8 @@ class Text(Format, name="mlir"):
             data = embedding.cut_blobs(source.utf8(), context.constants, source.name)
             check_nesting(data, source)
         # The data inside bytecode can be had only after parsing, which verifies.
-        store, data_inside = (
-            context.constants,
-            source.is_bytecode and embedding.TABLE.encode() in data,
-        )
+        data_inside = source.is_bytecode and embedding.TABLE.encode() in data
+        store = context.constants
         lenient, store.lenient = store.lenient, store.lenient or data_inside
         store.restore_beside(keys_in(data), source.path, source.name)
         try:
@@ -128,6 +123,17 @@ class Bytecode(Text, name="bytecode", extension="mlirbc", binary=True):
                 op.write_bytecode(stream, self.version)
             except ValueError as refusal:  # its reason came as a diagnostic
                 raise ir.MLIRError(str(refusal)) from None
+
+
+def shows_locations(op: ir.OpView, printing: Printing) -> bool:
+    """An imported model's text has its locations, unless they are turned off."""
+    return MODEL_VERSION in op.attributes if printing.debuginfo is None else printing.debuginfo
+
+
+def keys_to_write(module: "Module", output: Output, printing: Printing) -> list[str]:
+    """The stored constants whose data goes into a text. A terminal gets none."""
+    elided = printing.elide_resources is not None or output.stream.isatty()
+    return keys_of(module.operation) if module.context.constants.arrays and not elided else []
 
 
 def parse_module(data: bytes, context: Context, file: str | None = None) -> ir.Operation:

@@ -39,6 +39,5 @@ def _check_exactly(text: bytes, source: Source) -> None:
         elif token[1]:
             depths[kind := _OPENERS.index(token[1])] += 1
             if depths[kind] > DEEPEST_NESTING:
-                at = token.start()
-                place = source.position(text.count(b"\n", 0, at) + 1, at - text.rfind(b"\n", 0, at))
+                place = source.part(text).position_of(token.start())
                 raise Error(f"the IR nests deeper than the limit of {DEEPEST_NESTING}", at=place)

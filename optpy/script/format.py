@@ -6,12 +6,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, BinaryIO
 
 from optpy.bindings import ir
-from optpy.constant_store import keys_of
 from optpy.context import Context
 from optpy.formats import Format, Printing
 from optpy.generic.reading import tree_of
 from optpy.generic.tree import collection_paused
-from optpy.mlir_formats import MODEL_VERSION
+from optpy.mlir_formats import keys_to_write, shows_locations
 from optpy.output import Output
 from optpy.script import data
 from optpy.script.printing.script import write_script
@@ -33,16 +32,14 @@ class Script(Format, name="script"):
         return stream.getvalue()
 
     def write(self, module: "Module", output: Output, printing: Printing) -> None:
-        elided = printing.elide_resources is not None or output.stream.isatty()
-        keys = keys_of(module.operation) if module.context.constants.arrays and not elided else []
-        _write(module.operation, output.stream, printing, keys)
+        _write(module.operation, output.stream, printing, keys_to_write(module, output, printing))
 
     def read(self, source: Source, context: Context, dims: Mapping[str, int]) -> ir.Operation:
         return read_source(source, context)
 
 
 def _write(op: ir.OpView, stream: BinaryIO, printing: Printing, keys: list[str]) -> None:
-    locations = MODEL_VERSION in op.attributes if printing.debuginfo is None else printing.debuginfo
+    locations = shows_locations(op, printing)
     with collection_paused():
         tree = tree_of(op, replace(printing, debuginfo=locations))
         script, entries = write_script(tree, locations, valid=not printing.generic)
