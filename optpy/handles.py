@@ -87,10 +87,10 @@ class Handles:
         advance = ir.WalkResult.ADVANCE
 
         def visit(op: ir.Operation) -> ir.WalkResult:
-            if op.name in self._names and (
-                twins := self._held.get(key := (op.name, address_of(op)))
-            ):
-                found[key] = twins
+            if op.name in self._names:  # which is far cheaper than the address
+                key = op.name, address_of(op)
+                if twins := self._held.get(key):
+                    found[key] = twins
             return advance
 
         root.walk(visit)
