@@ -24,10 +24,12 @@ PIPELINE_COMMENT = "// pipeline: "  # the second line of a dump, which makes it 
 
 # MLIR refuses keys that it does not know, so the version stands in a comment.
 _VERSION = re.compile(rb"// opt-py reproducer, format (\d{1,9})")
+_COMMENT = r"//[^\r\n]*"
+_INERT = f"{STRING}|{_COMMENT}"
 _RESOURCE = re.compile(
-    rf'{STRING}|//.*|\bmlir_reproducer\s*:\s*\{{((?:{STRING}|//.*|[^"}}])*+)\}}(?:\s*,)?'.encode()
+    rf'{_INERT}|\bmlir_reproducer\s*:\s*\{{((?:{_INERT}|[^"}}])*+)\}}(?:\s*,)?'.encode()
 )
-_ENTRY = re.compile(rf"//.*|([^\s,:]+)\s*:?\s*({STRING}|[^\s,]*)".encode())
+_ENTRY = re.compile(rf"{_COMMENT}|([^\s,:]+)\s*:?\s*({STRING}|[^\s,]*)".encode())
 _DUMP_HEADER = re.compile(
     rb"(\S+ )?// -----// IR Dump .*\n(?:\1)?%b(.*)" % PIPELINE_COMMENT.encode()
 )

@@ -54,6 +54,7 @@ def test_comments_and_escapes_are_read_as_mlir_does():
     entries = '// pipeline: "any(tally)" }\n pipeline: "builtin.module(\\n\\tcse)"'
     source = CALLS + holding(entries) + "// " + holding('pipeline: "any(needed)"')
     assert opt("--run-reproducer", stdin=source) == opt("--cse")
+    assert opt("--run-reproducer", stdin=source.replace("\n", "\r")) == opt("--cse")
 
 
 def test_passes_as_flags_follow_the_stored_ones():
