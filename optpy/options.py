@@ -62,7 +62,7 @@ class Option(NamedTuple):
                 return choices[text]
             if self.kind is bool:
                 return _TRUTH[text.lower()]
-            return whole(text) if self.kind is int else self.kind(text)
+            return parse_integer(text) if self.kind is int else self.kind(text)
         except (KeyError, ValueError):
             raise OptionError(f"option '{self.name}' takes {self.syntax}, not '{text}'") from None
 
@@ -147,7 +147,7 @@ class Configurable:
         return any(hasattr(base, field) for base in cls.__bases__)
 
 
-def whole(text: str) -> int:
+def parse_integer(text: str) -> int:
     """A decimal or, as LLVM also reads it, a hexadecimal integer."""
     return int(text, 16 if "x" in text.lower() else 10)
 

@@ -10,7 +10,7 @@ from optpy.driver.groups import PluginFlags
 from optpy.errors import Error
 from optpy.pipeline import Instrument
 
-_LONGEST_WAIT = 1e6  # the system's timers refuse far more
+_LONGEST_WAIT = 1e6  # seconds; a far longer one overflows the system's timers
 
 
 def amount(text: str) -> float:

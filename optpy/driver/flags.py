@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from optpy.bindings import DISTRIBUTION
 from optpy.errors import Error, suggestion
-from optpy.options import whole
+from optpy.options import parse_integer
 
 T = TypeVar("T")
 
@@ -92,8 +92,9 @@ def truth(text: str) -> bool:
 
 def integer(least: int) -> Callable[[str], int]:
     def read(text: str) -> int:
-        if re.fullmatch(r"-?[0-9]{1,18}|0x[0-9a-fA-F]{1,15}", text) and whole(text) >= least:
-            return whole(text)
+        is_number = re.fullmatch(r"-?[0-9]{1,18}|0x[0-9a-fA-F]{1,15}", text)
+        if is_number and (number := parse_integer(text)) >= least:
+            return number
         raise ValueError(f"a whole number from {least} up")
 
     return read

@@ -78,6 +78,11 @@ def test_a_command_gets_the_file(test, tmp_path, monkeypatch, capsys):
     assert "reduced from 23 to 2 ops" in capsys.readouterr().err
 
 
+def test_the_candidates_are_for_the_target_cpu(tmp_path):
+    flags = ["--target-cpu=x86-64-v3", "--test=grep -q x86-64-v3", "-o", str(tmp_path / "out")]
+    assert status_of(reduce_command, [str(PLAIN), *flags]) == 0
+
+
 def test_the_output_format_is_the_commands_too(tmp_path):
     output = tmp_path / "small.onnx"
     assert status_of(reduce_command, [str(CNN), "--test=grep -q MaxPool", "-o", str(output)]) == 0
