@@ -163,7 +163,7 @@ class Flags:
 
     def unknown(self, name: str, others: Sequence[str] = ()) -> Error:
         known = map(dashed, [*self.known, *others])
-        hint = suggestion(dashed(name), known) or "; --help lists the flags"
+        hint = suggestion(dashed(name), known, likeness=0.75) or "; --help lists the flags"
         return Error(f"unknown flag '{dashed(name)}'{hint}")
 
     def given(self, group: type["Flags"]) -> list[Flag[Any]]:

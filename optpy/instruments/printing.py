@@ -174,9 +174,11 @@ class Printer(Instrument):
         return snapshot.alone(format, printing).decode()
 
     def _diff(self, execution: Execution) -> str:
-        from optpy.diff import unified
+        from optpy.diff import MLIR, unified
+        from optpy.script.notation import SCRIPT
 
-        return unified(self._old_text, self._comparable(execution.after))
+        notation = SCRIPT if self.format.name == "script" else MLIR
+        return unified(self._old_text, self._comparable(execution.after), notation)
 
 
 class PrintIR(Printer):

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from optpy.bindings import ir
+from optpy.op_text import generic_text
 from optpy.pipeline.ops import symbol_of
 from optpy.pipeline.standalone import symbol_key, symbols_in
 from optpy.rewriting.editing import before, erase, walk
@@ -21,7 +22,7 @@ def symbols(root: ir.Operation) -> list[ir.OpView]:
 
 def referenced(op: ir.OpView) -> set[bytes]:
     """The symbols that `op` refers to. Generic form spells a definition's name without an @."""
-    return symbols_in(op.get_asm(binary=True, print_generic_op_form=True, use_local_scope=True))
+    return symbols_in(generic_text(op))
 
 
 def top_of(op: ir.OpView) -> ir.Operation:

@@ -8,6 +8,7 @@ from optpy.bindings import ir
 from optpy.constant_store import keys_in
 from optpy.errors import Error
 from optpy.module import Module
+from optpy.op_text import generic_text
 from optpy.reducer import blocks, functions, ops
 from optpy.rewriting.editing import walk
 from optpy.supervisor import Crash, silence, supervised
@@ -142,7 +143,7 @@ def _edited(module: Module, edit: Edit, part: slice) -> Module:
 
 def _measured(module: Module) -> tuple[Size, bytes]:
     """Its size, and a digest of its text."""
-    text = module.operation.get_asm(binary=True, print_generic_op_form=True, use_local_scope=True)
+    text = generic_text(module.operation)
     every = walk(module.operation)
     all_blocks = [block for op in every for region in op.regions for block in region]
     values = sum(len(op.operands) + len(op.results) for op in every)

@@ -31,7 +31,7 @@ def test_spellings_of_one_run(arguments):
     ("arguments", "words"),
     [
         (["--canonicalise"], "did you mean '--canonicalize'?"),
-        (["--my-own-pass"], "needs --load=FILE.py"),
+        (["--bits-merge"], "--help lists the flags\nnote: a pass of your own needs --load=FILE.py"),
         (["--mark=text=a},cse{"], "closes nothing"),
         (["--check-seed=1"], "--check-seed needs --check-each"),
         (["--inputs=x.npz"], "--inputs needs --check-each"),

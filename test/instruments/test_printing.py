@@ -104,6 +104,13 @@ def test_a_diff_holds_only_the_change(tmp_path):
     )
 
 
+def test_a_diff_of_scripts_is_blind_to_renamed_variables():
+    source = CALLS.replace("  %0 =", "  %dead = arith.subi %a, %a : i32\n  %0 =")
+    source = source.replace("%1 = arith.addi %a, %a", "%1 = arith.subi %0, %a")
+    err = opt("--cse", "--print-changed=diff-quiet", "--ir-dump-format=script", stdin=source).err
+    assert re.findall(r"(?m)^[-+]", err) == ["-"]
+
+
 def test_cdiff_is_coloured_in_a_pipe_too():
     assert "\x1b[31m-" in opt("--cse", "--print-changed=cdiff-quiet").err
     assert "\x1b" not in opt("--cse", "--print-changed=diff-quiet").err
