@@ -56,11 +56,12 @@ class ShortForm:
         raise NotImplementedError
 
     def faithful_call(self, op: Signature) -> Call | None:
-        call = self.shorten(op)
+        """The call, unless it would lose something, or the op is invalid and trips `shorten`."""
         parts = Parts(list(range(len(op.operand_types))), op.properties, op.attributes)
         try:
+            call = self.shorten(op)
             return call if call and self.expand(call) == parts else None
-        except ValueError:
+        except (LookupError, ValueError):
             return None
 
 

@@ -8,6 +8,7 @@ from script_round_trip import difference
 import optpy
 from optpy import Dialect, Op, Value
 from optpy.access import Access
+from optpy.formats import Printing, find_format
 from optpy.script import Call, Parts, ShortForm
 
 PUMP = Dialect("pump")
@@ -81,6 +82,13 @@ def test_short_form(op, statement):
     module = optpy.parse(text.replace("T", "memref<4xf32>"))
     assert f"\n    {statement}\n" in optpy.emit(module, "script")
     assert difference(module, Path("test")) == ""
+
+
+def test_an_invalid_op_that_trips_its_form_is_still_printed():
+    module = optpy.parse('"pump.wait"() {milliseconds = 2000} : () -> ()')
+    del module.body.operations[0].attributes["milliseconds"]
+    script = find_format("script").render(module.operation, Printing(generic=True))
+    assert b'op("pump.wait")()' in script
 
 
 def test_a_form_gives_the_reason_for_a_wrong_call():

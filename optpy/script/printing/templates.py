@@ -54,16 +54,15 @@ class Templates:
     def __init__(self, attributes: Attributes, valid: bool) -> None:
         self._attributes = attributes
         self._valid = valid
-        self._made: dict[Signature, Template] = {}
+        self._made: dict[Signature | tuple[Signature, int], Template] = {}
 
     def of(self, node: Node) -> Template:
-        op = node.signature
-        if node.successors:
-            return call_template(op, self._attributes, len(node.successors))
-        template = self._made.get(op)
+        op, successors = node.signature, len(node.successors)
+        key = (op, successors) if successors else op
+        template = self._made.get(key)
         if template is None:
             builtin = builtin_template(op, self._attributes) if self._valid else None
-            template = self._made[op] = builtin or call_template(op, self._attributes)
+            template = self._made[key] = builtin or call_template(op, self._attributes, successors)
         return template
 
 
@@ -75,7 +74,7 @@ def holes(start: int, stop: int) -> list[str]:
     return [f"{{{position}}}" for position in range(start, stop)]
 
 
-def call_template(op: Signature, attributes: Attributes, successors: int = 0) -> Template:
+def call_template(op: Signature, attributes: Attributes, successors: int) -> Template:
     """The short form that the op's dialect gives it, or else the general form."""
     form = short_form_of(op.name)
     dotted = keywords.dotted_name(op.name)
