@@ -28,7 +28,7 @@
 // RUN: ls %t.dumps | filecheck %s --check-prefix=FILES
 
 // SSE-NOT: ymm
-// SSE:     {{\bmaxps}}
+// SSE:     {{\bmovups .*xmm}}
 // SSE-NOT: ymm
 
 // FILES:     000000-stage_flags-input.mlir
