@@ -35,11 +35,10 @@ class Callbacks:
         word = ir.IntegerType.get_signless(64)
         pointer = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(buffers))(receive)
         self._alive.append(pointer)
-        address = arith.constant(word, ctypes.cast(pointer, ctypes.c_void_p).value)
         starts = [
             arith.index_cast(word, memref.extract_aligned_pointer_as_index(b)) for b in buffers
         ]
-        llvm.call(None, [llvm.inttoptr(ir.Type.parse("!llvm.ptr"), address), *starts], [], [])
+        llvm.call(None, [pointer_at(ctypes.cast(pointer, ctypes.c_void_p).value), *starts], [], [])
 
     def raise_error(self) -> None:
         error, self._error = self._error, None
@@ -62,6 +61,12 @@ class Callbacks:
                 results = list(map(_load, outputs, op.results.types))
             replace(op, results)
         return copy
+
+
+def pointer_at(address: int | None) -> Value:
+    """Builds an `!llvm.ptr` to memory of this process."""
+    number = llvm.mlir_constant(ir.IntegerAttr.get(ir.IntegerType.get_signless(64), address))
+    return llvm.inttoptr(llvm.PointerType.get(), number)
 
 
 def _array_at(address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:

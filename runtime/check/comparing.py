@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from optpy.arrays import Array
 # Far above one rounding, since a long sum in another order, or by Winograd, is still right.
 _RELATIVE = {"bf16": 5e-2, "f16": 1e-2, "f32": 1e-4, "f64": 1e-9}
 _FLOAT_TYPE = re.compile(rb"(?<![a-wyzA-Z_\"])(bf16|f16|f32)\b")
+_NUMBER = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?")
 # An element this many times the median, such as a masked score, does not set the scale.
 _OUTLIER = 100
 
@@ -90,11 +92,28 @@ class Tolerance:
             int(wrong.sum()), expected.size, place, *values, float(relative[worst]), rtol
         )
 
+    def compare_text(self, expected: str, actual: str) -> str | None:
+        """Describes the first line that differs by more than the rounding of its numbers."""
+        if expected == actual:
+            return None
+        scale = scale_of([_numbers(expected)])
+        # The sign of a NaN means nothing.
+        lines = (text.replace("-nan", "nan").splitlines() for text in (expected, actual))
+        for number, (old, new) in enumerate(zip_longest(*lines, fillvalue=""), 1):
+            is_alike = _NUMBER.split(old) == _NUMBER.split(new)
+            if not is_alike or self.compare(_numbers(old), _numbers(new), scale):
+                return f"line {number} of what it prints is {new[:200]!r}, not {old[:200]!r}"
+        return None
+
     def _rtol(self, *arrays: Array) -> float:
         if self.rtol is not None:
             return self.rtol
         kinds = [f"f{8 * array.itemsize}" for array in arrays if array.dtype.kind == "f"]
         return max(_RELATIVE[kind] for kind in (*kinds, self.coarsest)) if kinds else 0.0
+
+
+def _numbers(text: str) -> Array:
+    return np.array(_NUMBER.findall(text), float)
 
 
 def scale_of(arrays: Sequence[Array]) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from optpy import Error, Module, Op, Pipeline, Value, walk
+from optpy import Error, Module, Op, Value, walk
 from optpy.arrays import Array
 from optpy.bindings import ir
 from optpy.dialects import low
@@ -20,14 +20,15 @@ from optpy.passes.codegen.interface import (
     Port,
 )
 from optpy.passes.entry import find_entry, is_function
+from optpy.runtime.check.adapter import adapted
 from optpy.runtime.check.callbacks import Callbacks
+from optpy.runtime.check.guards import Guarding
+from optpy.runtime.check.harness import Harness
 from optpy.runtime.check.programs import Program
 from optpy.runtime.check.samples import Sample, index_limits
 from optpy.runtime.interpreter import Interpreter, Observer
 from optpy.runtime.program import compile
 
-# Makes a load or a store out of bounds stop the program.
-_GUARDS = "func.func(lower-affine),generate-runtime-verification"
 _INTERPRETED = {"func.return", "func.call", "arith.constant"}
 
 
@@ -36,13 +37,15 @@ class Unrunnable(Exception):
 
 
 class Outputs(NamedTuple):
-    """What a run gave: its results, and its memref arguments afterwards, by position."""
+    """What a run gave, and what it left behind."""
 
     results: dict[str, Array]
-    arguments: dict[int, Array]
+    arguments: dict[int, Array]  # the memrefs, by position
+    variables: dict[str, Array]  # the globals
+    printed: str | None  # unless Python ops ran, whose lowerings may print in another form
 
     def arrays(self) -> list[Array]:
-        return [*self.results.values(), *self.arguments.values()]
+        return [*self.results.values(), *self.arguments.values(), *self.variables.values()]
 
     def paired_with(
         self, new: "Outputs", sample: Sample
@@ -57,6 +60,11 @@ class Outputs(NamedTuple):
         for number, array in self.arguments.items():
             name = names[number]
             yield f"argument '{name}'", name, array, new.arguments.get(number, sample[name])
+        for name, array in self.variables.items():
+            after = new.variables.get(name, array)
+            # A pass may do away with a global, or store it in another form.
+            is_alike = (after.shape, after.dtype) == (array.shape, array.dtype)
+            yield f"global '{name}'", name, array, after if is_alike else array
 
 
 class Executable:
@@ -86,42 +94,48 @@ class Executable:
 
     @property
     def is_plain(self) -> bool:
-        """Whether it is code that nothing keeps from reading memory that it should not."""
+        """Whether it is code of upstream dialects, which may do what is undefined."""
         return not (self.is_interpreted or self.is_generated)
 
     def index_limits(self) -> dict[int, int]:
         return index_limits(self.function, self._arguments)
 
-    def prepare(self, guarded: bool = False) -> None:
-        evaluates = not self.is_generated and bool(walk(self.module.operation, Op))
-        if evaluates:
+    def prepare(self, guarding: Guarding = Guarding.ASSERTIONS) -> None:
+        self._evaluates = not self.is_generated and bool(walk(self.module.operation, Op))
+        if self._evaluates:
             threadpool_limits(1)  # on a busy machine, the threads of NumPy's BLAS spin for seconds
         if self.is_interpreted:
             self._interpreter = Interpreter(self.module, self._name)
             return
         try:
             module = self.module
-            if evaluates:
+            if self._evaluates:
                 module = self.callbacks.without_python_ops(module)
-            if guarded:
-                Pipeline(_GUARDS).run(module)
-            self._compiled = compile(module, threads=1, entry=self._name)
+            if self.is_generated:
+                self._compiled = compile(module, threads=1, entry=self._name)
+            else:
+                self._harness = Harness(module, self._name, guarding)
         except Error as error:
             raise Unrunnable(error.message) from None
 
     def run(self, sample: Sample, observe: Observer | None = None) -> Outputs:
-        inputs = self._adapted(sample)
-        if self.is_interpreted:
-            outputs = self._interpreter.run(inputs, observe)
-        else:
-            outputs = self._compiled.run(inputs)
+        inputs, printed = self._fitted(sample), None
+        variables: dict[str, Array] = {}
+        try:
+            if self.is_interpreted:
+                outputs = self._interpreter.run(inputs, observe)
+            elif self.is_generated:
+                outputs = self._compiled.run(inputs)
+            else:
+                outputs, variables, printed = self._harness.run(inputs)
+        finally:
             self.callbacks.raise_error()
         names = list(inputs)
         arguments = {n: outputs.pop(names[n], inputs[names[n]]) for n in self._memrefs}
         # Memrefs beyond the original arguments are where a lowering has put the results.
         for number in range(len(sample), len(names)):
             outputs[f"result{len(outputs)}"] = arguments.pop(number)
-        return Outputs(outputs, arguments)
+        return Outputs(outputs, arguments, variables, None if self._evaluates else printed)
 
     def _plain_inputs(self, signature: str) -> list[Port]:
         function = self.function
@@ -130,7 +144,8 @@ class Executable:
                 with self.module.context.reporting():
                     function.attributes[PLAIN_INTERFACE] = ir.Attribute.parse(signature)
             interface = PlainInterface.of(function)
-            inputs = interface.inputs()
+            ordinary = adapted(interface)
+            inputs = ordinary.inputs()
         except Error as error:
             raise Unrunnable(error.message) from None
         # All of them, since a faulty pass may drop the only store to one, or add the first.
@@ -139,11 +154,12 @@ class Executable:
         function.attributes[PLAIN_INTERFACE] = replace(
             interface, written=self._memrefs
         ).to_attribute()
+        self.is_interpreted &= ordinary == interface
         if self.is_interpreted:
             self._arguments = list(function.regions[0].blocks[0].arguments)
         return inputs
 
-    def _adapted(self, sample: Sample) -> Sample:
+    def _fitted(self, sample: Sample) -> Sample:
         """Copies of the arrays for today's arguments, which a pass may have renamed or retyped."""
         ports = self.inputs
         by_name = sample.keys() == {port.name for port in ports}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from optpy.bindings import ir
+from optpy.op_text import generic_text
 from optpy.parcel import Parcel
 from optpy.passes.codegen.interface import PlainInterface
 from optpy.passes.entry import is_function, is_public
@@ -64,7 +65,9 @@ class Catalog:
         """`entry` as it is now, unless it is gone."""
         if entry not in self._ops or not is_function(function := self._ops[entry][1]):
             return None
-        reach = self._reach[entry] = self._reached_from(entry)
+        reach = self._reached_from(entry)
+        reach |= set(filter(self._is_live_global, self._reach.get(entry, reach) - reach))
+        self._reach[entry] = reach
         shell = ir.Module.create(ir.Location.unknown(self._root.context))
         if (scope := self._scopes[entry.scope]).name == MODULE:
             for name in scope.attributes:
@@ -101,6 +104,14 @@ class Catalog:
         symbol = Symbol(scope, symbol_key(op))
         return symbol if symbol in self._ops else None
 
+    def _is_live_global(self, symbol: Symbol) -> bool:
+        """Whether other code could tell that a function no longer writes to it."""
+        if symbol not in self._ops or (op := self._ops[symbol][1]).name != "memref.global":
+            return False
+        others = (other for other in self._ops if other != symbol)
+        is_variable = "constant" not in op.attributes
+        return is_variable and (is_public(op) or any(symbol in self._used_by(x) for x in others))
+
     def _reached_from(self, entry: Symbol) -> set[Symbol]:
         reached, pending = {entry}, [entry]
         while pending:
@@ -111,8 +122,7 @@ class Catalog:
 
     def _used_by(self, symbol: Symbol) -> list[Symbol]:
         if symbol not in self._uses:
-            op = self._ops[symbol][1]
-            text = op.get_asm(binary=True, print_generic_op_form=True, use_local_scope=True)
+            text = generic_text(self._ops[symbol][1])
             named = (Symbol(symbol.scope, key) for key in symbols_in(text))
             self._uses[symbol] = [other for other in named if other in self._ops]
         return self._uses[symbol]

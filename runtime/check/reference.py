@@ -1,6 +1,7 @@
 """What a function did before the passes, and whether a later version of it still does that."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any, Literal
@@ -9,8 +10,9 @@ from optpy.arrays import Array
 from optpy.runtime.check import running
 from optpy.runtime.check.comparing import Difference, Tolerance, scale_of
 from optpy.runtime.check.executable import Outputs, Unrunnable
+from optpy.runtime.check.guards import Guarding
 from optpy.runtime.check.programs import Program
-from optpy.runtime.check.running import Broke
+from optpy.runtime.check.running import Broke, Ran
 from optpy.runtime.check.samples import Sample
 from optpy.runtime.check.trials import NoValidInputs, Trials
 
@@ -54,20 +56,21 @@ class Reference:
             self._samples, ran = trials.made_up(settings.seed, settings.preferred)
         else:
             self._samples, ran = trials.given(settings.inputs)
-        self._outputs, self.is_interpreted = ran.outputs, ran.is_interpreted
+        self._outputs, self.is_interpreted = list(ran.outputs.values()), ran.is_interpreted
+        self._has_bounds = trials.is_guarded
         self.limit = settings.timeout or _LEAST_LIMIT + _SLOWDOWN * ran.seconds
         # Over all samples, since a scalar that happens to be near zero has no scale of its own.
-        rows = [outputs.arrays() for outputs in ran.outputs]
+        rows = [outputs.arrays() for outputs in self._outputs]
         self._scales = [scale_of(column) for column in zip(*rows, strict=True)]
-        if not self._scales:
-            raise NoValidInputs("it has no result and no memref argument to compare")
+        if not self._scales and not any(outputs.printed for outputs in self._outputs):
+            raise NoValidInputs("it has no result, memref argument, global or text to compare")
 
     def judge(self, program: Program) -> Verdict:
         if self._is_public and not program.is_public:
             return Verdict("unchecked", "it is no longer public, so passes may specialise it")
         try:
-            ran = running.run(program, self._samples, self.limit)
-            verdicts = map(self._mismatch, self._samples, self._outputs, ran.outputs)
+            ran = self._run(program)
+            verdicts = map(self._mismatch, self._samples, self._outputs, ran.outputs.values())
             verdict = next(filter(None, verdicts), None)
         except Unrunnable as reason:
             return Verdict("unchecked", str(reason))
@@ -83,6 +86,12 @@ class Reference:
         verdict.is_interpreted = ran.is_interpreted
         return verdict
 
+    def _run(self, program: Program) -> Ran:
+        if self._has_bounds:
+            with suppress(Unrunnable):  # MLIR cannot add its checks to every op
+                return running.run(program, self._samples, self.limit, Guarding.BOUNDS)
+        return running.run(program, self._samples, self.limit, Guarding.ASSERTIONS)
+
     def _mismatch(self, sample: Sample, expected: Outputs, actual: Outputs) -> Verdict | None:
         pairs = expected.paired_with(actual, sample)
         for (label, name, wanted, got), scale in zip(pairs, self._scales, strict=True):
@@ -93,7 +102,10 @@ class Reference:
                 return Verdict(
                     "failed", f"{label} {difference}", _details(name, difference), sample
                 )
-        return None
+        if expected.printed is None or actual.printed is None:
+            return None
+        line = self.tolerance.compare_text(expected.printed, actual.printed)
+        return Verdict("failed", line, {"output": "stdout"}, sample) if line else None
 
 
 def _details(output: str, difference: Difference) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from optpy import Error
 from optpy.runtime.check.executable import Executable, Outputs, Unrunnable
+from optpy.runtime.check.guards import Guarding
 from optpy.runtime.check.programs import Program
 from optpy.runtime.check.samples import Sample
 from optpy.supervisor import Crash, doing, silence, supervised
@@ -16,13 +17,8 @@ from optpy.supervisor import Crash, doing, silence, supervised
 # For all of a child's work, by the clock. A run's own limit is in processor time, so that a busy
 # machine does not make a right program look endless.
 LONGEST_WAIT = 3600.0
-_COMPILING = "compiling it"
-
-
-class Ran(NamedTuple):
-    outputs: list[Outputs]
-    seconds: float  # of the longest run
-    is_interpreted: bool
+# Sifting ends once so many samples have passed, or after so many seconds of running.
+_ENOUGH_SAMPLES, _ENOUGH_SECONDS = 96, 4.0
 
 
 class Broke(Exception):
@@ -33,11 +29,27 @@ class Broke(Exception):
         self.sample, self.how, self.timed_out = sample, how, timed_out
 
 
-def run(program: Program, samples: Sequence[Sample], limit: float, guarded: bool = False) -> Ran:
-    """The outputs for each sample, each within `limit` seconds. Raises `Broke` or `Unrunnable`."""
+class Ran(NamedTuple):
+    outputs: dict[int, Outputs]  # by the number of the sample
+    failures: list[Broke]  # that were sifted out
+    seconds: float  # of the longest run
+    is_interpreted: bool
+
+
+def run(
+    program: Program,
+    samples: Sequence[Sample],
+    limit: float,
+    guarding: Guarding,
+    sift: bool = False,
+) -> Ran:
+    """The outputs for each sample, each within `limit` seconds. Raises `Broke` or `Unrunnable`.
+
+    With `sift`, it leaves out the samples that fail without ending the child, which may be all.
+    """
     try:
         wait = LONGEST_WAIT + limit * len(samples)
-        return supervised(_run_here, program, samples, limit, guarded, timeout=wait)
+        return supervised(_run_here, program, samples, limit, guarding, sift, timeout=wait)
     except Crash as crash:
         if not crash.activity.isdigit():
             raise Unrunnable(str(crash)) from None
@@ -45,25 +57,39 @@ def run(program: Program, samples: Sequence[Sample], limit: float, guarded: bool
         raise Broke(int(crash.activity), how, bool(crash.advice) or crash.timed_out) from None
 
 
-def _run_here(program: Program, samples: Sequence[Sample], limit: float, guarded: bool) -> Ran:
+def _run_here(
+    program: Program, samples: Sequence[Sample], limit: float, guarding: Guarding, sift: bool
+) -> Ran:
     silence()
-    doing(_COMPILING)
-    outputs: list[Outputs] = []
-    longest = 0.0
-    try:
+    doing("compiling it")
+    with _breaking(0):
         executable = Executable(program)
-        executable.prepare(guarded)
-        for number, sample in enumerate(samples):
-            with time_limit(limit, str(number)) as elapsed:
-                outputs.append(executable.run(sample))
-                longest = max(longest, elapsed())
+        executable.prepare(guarding)
+    outputs, failures, times = {}, [], [0.0]
+    for number, sample in enumerate(samples):
+        try:
+            with _breaking(number), time_limit(limit, str(number)) as elapsed:
+                outputs[number] = executable.run(sample)
+        except Broke as broke:
+            if not sift:
+                raise
+            failures.append(broke)
+        times.append(elapsed())
+        if sift and outputs and (len(outputs) == _ENOUGH_SAMPLES or sum(times) > _ENOUGH_SECONDS):
+            break
+    return Ran(outputs, failures, max(times), executable.is_interpreted)
+
+
+@contextmanager
+def _breaking(sample: int) -> Iterator[None]:
+    try:
+        yield
     except Error as error:
         layers = error.diagnostics[0].layers
         where = f" in layer '{layers[0]}'" if layers else ""
-        raise Broke(len(outputs), f"failed{where}: {error.message}") from None
+        raise Broke(sample, f"failed{where}: {error.message}") from None
     except (ValueError, MemoryError) as error:  # as on reading a memref whose sizes are nonsense
-        raise Broke(len(outputs), f"failed: {error}") from None
-    return Ran(outputs, longest, executable.is_interpreted)
+        raise Broke(sample, f"failed: {error}") from None
 
 
 @contextmanager

@@ -1,11 +1,14 @@
 """Makes up inputs. Whether they are valid shows when the original program is run on them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+from math import prod
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from optpy import producer, walk
+from optpy import walk
 from optpy.arrays import Array, dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.dialects import graph, low
@@ -15,9 +18,9 @@ Sample: TypeAlias = dict[str, Array]
 
 
 class _Draw(NamedTuple):
-    floats: Literal["normal", "positive", "whole"]
+    floats: Literal["normal", "positive", "whole", "special"]
     integers: range | None  # or else any of their type
-    size: int  # of every dynamic dimension, so that they agree and the integers can index them
+    size: int = 3  # of every dynamic dimension, so that they agree and the integers can index them
 
 
 # The likeliest to be valid come first. Whole floats give the zeros and ties that `<=` is about.
@@ -31,10 +34,13 @@ _DRAWS = [
     _Draw("whole", range(1), 1),
     _Draw("normal", range(-100, 101), 101),
 ]
+_MIXED_SAMPLES, _RESIZED_SAMPLES = 64, 256
+# Sliding a window of the first size over the second leaves the first.
+_TWO_SIZES = 3, 5
+# Dynamic dimensions shrink until the inputs have no more bytes.
+_MOST_BYTES = 1 << 18
 
-_WIDE_SAMPLES = 24
 _ARITHMETIC = ("arith.", "math.", "func.func", "func.return", "scf.if", "scf.yield")
-
 _KEEP_VALUES = (
     graph.Broadcast,
     graph.Cast,
@@ -47,66 +53,115 @@ _KEEP_VALUES = (
 )
 
 
-def samples(
-    ports: Sequence[Port],
-    limits: Mapping[int, int],
-    seed: int,
-    fixed: Mapping[str, Array],
-    wide: bool = False,
-) -> Iterator[Sample]:
-    """Sets of inputs. `limits` bounds some of them, by position. Those of `fixed` that fit stay.
+@dataclass(frozen=True)
+class Sampler:
+    """Makes sets of inputs. `limits` bounds some, by position. Those of `fixed` that fit stay."""
 
-    With `wide`, further sets have integers of every magnitude.
-    """
-    wide = wide and any(port.dtype.kind in "iu" for port in ports)
-    for number, draw in enumerate(_DRAWS + [_Draw("normal", None, 3)] * _WIDE_SAMPLES * wide):
-        random = np.random.default_rng([seed, number])
+    ports: Sequence[Port]
+    limits: Mapping[int, int]
+    seed: int
+    fixed: Mapping[str, Array]
+
+    def alike(self) -> Iterator[Sample]:
+        """Sets whose inputs all have one kind of value, and one size for all dynamic dimensions."""
+        for number, draw in enumerate(_DRAWS if self.ports else _DRAWS[:1]):
+            random = np.random.default_rng([self.seed, number])
+            # The limits may rest on too little, so later draws do without them.
+            limits = self.limits if number < 2 else {}
+            yield self._sample([draw] * len(self.ports), self._sizes(draw.size), limits, random)
+
+    def mixed(self, function: ir.OpView) -> Iterator[Sample]:
+        """Sets in which each input has its own kind, as a negative number and its shift need."""
+        names = {op.operation.name for op in walk(function)}
+        draws = list(_DRAWS)
+        if _takes_any_integer(names):
+            draws += [_Draw("normal", None)] * len(_DRAWS)
+        if not any(name.endswith(("bitcast", "copysign")) for name in names):  # of a NaN
+            draws += [_Draw("special", range(8))] * (len(draws) // 3)
+        random = np.random.default_rng([self.seed, len(_DRAWS)])
+        for _ in range(_MIXED_SAMPLES if self.ports else 0):
+            chosen = [draws[n] for n in random.integers(len(draws), size=len(self.ports))]
+            yield self._sample(chosen, self._sizes(chosen[0].size), {}, random)
+
+    def resized(self) -> Iterator[Sample]:
+        """Sets whose dynamic dimensions differ. Only a run can tell which of them must agree."""
+        random = np.random.default_rng([self.seed, len(_DRAWS) + 1])
+        count = sum(size < 0 for port in self.ports for size in port.shape)
+        draws = [_Draw("normal", range(min(_TWO_SIZES)))] * len(self.ports)
+        patterns = random.choice(_TWO_SIZES, (_RESIZED_SAMPLES, count)).tolist()
+        for sizes in dict.fromkeys(map(tuple, patterns)):
+            if len(set(sizes)) > 1:
+                yield self._sample(draws, iter(sizes), self.limits, random)
+
+    def _sizes(self, wanted: int) -> Iterator[int]:
+        def fits(size: int) -> bool:
+            counts = (prod(_shape(port, repeat(size))) * port.dtype.itemsize for port in self.ports)
+            return size <= 2 or sum(counts) <= _MOST_BYTES
+
+        return repeat(next(filter(fits, range(wanted, 0, -1))))
+
+    def _sample(
+        self,
+        draws: Sequence[_Draw],
+        sizes: Iterator[int],
+        limits: Mapping[int, int],
+        random: np.random.Generator,
+    ) -> Sample:
         sample = {}
-        for position, port in enumerate(ports):
-            given = fixed.get(port.name)
+        for position, (port, draw) in enumerate(zip(self.ports, draws, strict=True)):
+            given = self.fixed.get(port.name)
             if given is None or Port(port.name, given.shape, given.dtype) != port:
-                # The limit may rest on too little, so later draws do without it.
-                given = _array(port, draw, limits.get(position) if number < 2 else None, random)
+                sized = port._replace(shape=_shape(port, sizes))
+                given = _array(sized, draw, limits.get(position), random)
             sample[port.name] = given
-        yield sample
+        return sample
+
+
+def _shape(port: Port, sizes: Iterator[int]) -> tuple[int, ...]:
+    return tuple(next(sizes) if size < 0 else size for size in port.shape)
 
 
 def _array(port: Port, draw: _Draw, limit: int | None, random: np.random.Generator) -> Array:
-    shape = tuple(draw.size if size < 0 else size for size in port.shape)
+    shape, dtype = port.shape, port.dtype
     values: Array
-    if "mask" in port.name.lower() and port.dtype.kind != "f" and shape:
+    if dtype.kind == "f":
+        values = _floats(draw.floats, shape, random)
+    elif "mask" in port.name.lower() and shape:
         # Any other number would be taken for a weight. This is a sequence with padding at its end.
         values = np.broadcast_to(np.arange(shape[-1]) < max(shape[-1] * 3 // 4, 1), shape)
-    elif port.dtype.kind == "f" and draw.floats == "positive":
-        values = random.uniform(0.1, 0.9, shape)
-    elif port.dtype.kind == "f":
-        values = random.standard_normal(shape)
-        values = np.round(2 * values) + 0.0 if draw.floats == "whole" else values
-    elif port.dtype.kind == "b":
+    elif dtype.kind == "b":
         values = random.integers(0, 2, shape)
     elif limit:
-        values = random.integers(0, min(limit, np.iinfo(port.dtype).max), shape)
+        values = random.integers(0, min(limit, np.iinfo(dtype).max), shape)
     elif draw.integers is None:
-        bounds = np.iinfo(port.dtype)
-        values = random.integers(bounds.min, bounds.max, shape, port.dtype)
-        values = values >> random.integers(0, bounds.bits - 2, shape, port.dtype)
+        bounds = np.iinfo(dtype)
+        values = random.integers(bounds.min, bounds.max, shape, dtype)
+        values = values >> random.integers(0, bounds.bits - 2, shape, dtype)
+        values = _sprinkled(values, np.array([bounds.min, bounds.max], dtype), 0.2, random)
     else:
         values = random.integers(draw.integers.start, draw.integers.stop, shape)
-    return np.array(np.asarray(values).astype(port.dtype), order="C")
+    return np.array(np.asarray(values).astype(dtype), order="C")
 
 
-def takes_any_integer(function: ir.OpView) -> bool:
-    """Whether it is arithmetic alone, where no integer is a count, a size or promised small."""
-    for op in walk(function):
-        name = op.operation.name
-        # Huge floats would set the scale of the tolerance for the other samples.
-        if not name.startswith(_ARITHMETIC) or name.endswith(("itofp", "bitcast", "fpowi")):
-            return False
-        if "overflowFlags" in op.attributes and "none" not in str(op.attributes["overflowFlags"]):
-            return False
-        if name.startswith("arith.sh") and not producer(op.operands[1], "arith.constant"):
-            return False
-    return True
+def _floats(kind: str, shape: tuple[int, ...], random: np.random.Generator) -> Array:
+    if kind == "positive":
+        return random.uniform(0.1, 0.9, shape)
+    values = random.standard_normal(shape)
+    if kind == "special":
+        return _sprinkled(values, np.array([np.nan, np.inf, -np.inf]), 0.5, random)
+    return np.round(2 * values) + 0.0 if kind == "whole" else values
+
+
+def _sprinkled(values: Array, others: Array, share: float, random: np.random.Generator) -> Array:
+    shape = np.shape(values)
+    return np.where(random.random(shape) < share, random.choice(others, shape), values)
+
+
+def _takes_any_integer(op_names: set[str]) -> bool:
+    """Whether they do arithmetic alone, where no integer is a count or a size."""
+    # Huge floats would set the scale of the tolerance for the other samples.
+    floating = ("itofp", "bitcast", "fpowi")
+    return all(x.startswith(_ARITHMETIC) and not x.endswith(floating) for x in op_names)
 
 
 def index_limits(function: ir.OpView, arguments: Sequence[ir.Value]) -> dict[int, int]:

@@ -1,19 +1,20 @@
 """Finds inputs on which a function is well defined, by running it on them."""
 
-from collections.abc import Mapping
-from math import prod
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from optpy import Error
 from optpy.arrays import Array
+from optpy.ports import accept
 from optpy.runtime.check.comparing import Tolerance
-from optpy.runtime.check.executable import Executable, Unrunnable
+from optpy.runtime.check.executable import Executable, Outputs, Unrunnable
+from optpy.runtime.check.guards import Guarding
 from optpy.runtime.check.programs import Program
 from optpy.runtime.check.running import Broke, Ran, run
-from optpy.runtime.check.samples import Sample, samples, takes_any_integer
-from optpy.runtime.inputs import accept
+from optpy.runtime.check.samples import Sample, Sampler
 
 Trial: TypeAlias = tuple[list[Sample], Ran]
 
@@ -21,6 +22,8 @@ Trial: TypeAlias = tuple[list[Sample], Ran]
 _MOST_BYTES_FOR_MANY_SAMPLES = 1 << 20
 # In seconds. A run that is over the short limit is dropped if another sample has done without it.
 _SHORT_LIMIT, _LONG_LIMIT = 1.0, 60.0
+# Each crash or hang costs a compilation, so after these the samples before it have to do.
+_MOST_RESTARTS = 8
 
 
 class NoValidInputs(Exception):
@@ -28,40 +31,49 @@ class NoValidInputs(Exception):
 
 
 class Trials:
-    """Runs of the original program."""
+    """Runs of the original program. `is_guarded` says that the samples keep within its bounds."""
 
     def __init__(self, program: Program, tolerance: Tolerance, timeout: float | None) -> None:
         self._program, self._tolerance = program, tolerance
         self._limit = timeout or _LONG_LIMIT
         self._gave_up_waiting = False
+        self.is_guarded = True
         try:
             self._executable = Executable(program)
         except Error as error:
             raise NoValidInputs(f"the original is faulty: {error.message}") from None
 
     def given(self, inputs: Mapping[str, Any]) -> Trial:
-        ports = self._executable.inputs
+        ports, program = self._executable.inputs, self._program
         sample = {port.name: x for port, x in zip(ports, accept(ports, inputs), strict=True)}
         try:
-            return [sample], run(self._program, [sample], self._limit)
+            ran = run(program, [sample], self._limit, Guarding.ASSERTIONS)
         except Broke as broke:
-            entry = self._program.entry
-            raise Error(f"on the given inputs, the original @{entry} {broke.how}") from None
+            raise Error(f"on the given inputs, the original @{program.entry} {broke.how}") from None
+        try:
+            if self._executable.is_plain:
+                run(program, [sample], self._limit, Guarding.EVERYTHING)
+        except (Broke, Unrunnable):
+            self.is_guarded = False
+        return [sample], ran
 
     def made_up(self, seed: int, preferred: Mapping[str, Array]) -> Trial:
-        ports = self._executable.inputs
-        wide = takes_any_integer(self._executable.function)
-        drawn = samples(ports, self._executable.index_limits(), seed, preferred, wide)
-        if not ports:
-            return self._well_defined([next(drawn)])
-        size = sum(array.nbytes for array in self._program.parcel.constants.values())
-        size += sum(abs(prod(port.shape)) * port.dtype.itemsize for port in ports)
-        if size <= _MOST_BYTES_FOR_MANY_SAMPLES:
-            return self._well_defined(list(drawn))
+        executable = self._executable
+        sampler = Sampler(executable.inputs, executable.index_limits(), seed, preferred)
+        alike = sampler.alike()
+        first = next(alike)
+        if _bytes(first) + _bytes(self._program.parcel.constants) > _MOST_BYTES_FOR_MANY_SAMPLES:
+            return self._best_one(chain([first], alike))
+        bolder = _affordable(sampler.mixed(executable.function)) if executable.is_plain else []
+        if executable.function.operation.name == "func.func":  # LLVM's types have no bounds
+            bolder += _affordable(sampler.resized())
+        return self._well_defined([first, *alike], bolder)
+
+    def _best_one(self, drawn: Iterable[Sample]) -> Trial:
         with_nan, refusals = [], []
         for sample in drawn:
             try:
-                trial = self._well_defined([sample])
+                trial = self._well_defined([sample], [])
             except NoValidInputs as refusal:
                 refusals.append(refusal)
                 if self._gave_up_waiting:
@@ -74,36 +86,68 @@ class Trials:
             return with_nan[0]
         raise refusals[0]
 
-    def _well_defined(self, drawn: list[Sample]) -> Trial:
-        """Plain code must also stay within its memrefs, and give the same results twice."""
+    def _well_defined(self, drawn: list[Sample], bolder: list[Sample]) -> Trial:
+        """Plain code must satisfy the guards, which `bolder` rely on, and do the same without."""
         if not self._executable.is_plain:
-            return self._survivors(drawn, guarded=False)
+            return self._survivors(drawn + bolder, Guarding.ASSERTIONS)
         try:
-            drawn, first = self._survivors(drawn, guarded=True)
+            drawn, first = self._survivors(drawn + bolder, Guarding.EVERYTHING)
         except Unrunnable:
-            drawn, first = self._survivors(drawn, guarded=False)
-        earlier = dict(zip(map(id, drawn), first.outputs, strict=True))
-        drawn, ran = self._survivors(drawn, guarded=False)
-        for sample, outputs in zip(drawn, ran.outputs, strict=True):
-            for label, _, one, other in earlier[id(sample)].paired_with(outputs, sample):
-                if one.shape != other.shape or self._tolerance.compare(one, other):
-                    raise NoValidInputs(f"in the original, {label} changes from run to run")
-        return drawn, ran
+            self.is_guarded = False
+            drawn, first = self._survivors(drawn, Guarding.ASSERTIONS)
+        earlier = dict(zip(map(id, drawn), first.outputs.values(), strict=True))
+        drawn, ran = self._survivors(drawn, Guarding.ASSERTIONS)
+        changes = {n: self._change(x, earlier[id(x)], ran.outputs[n]) for n, x in enumerate(drawn)}
+        steady = [number for number, change in changes.items() if not change]
+        if 2 * len(steady) <= len(drawn):  # the rest may have agreed by chance
+            change = next(filter(None, changes.values()))
+            raise NoValidInputs(f"in the original, {change} changes from run to run")
+        return _only(steady, drawn, ran)
 
-    def _survivors(self, drawn: list[Sample], guarded: bool) -> Trial:
+    def _change(self, sample: Sample, one: Outputs, other: Outputs) -> str | None:
+        for label, _, old, new in one.paired_with(other, sample):
+            if old.shape != new.shape or self._tolerance.compare(old, new):
+                return label
+        is_same = not self._tolerance.compare_text(one.printed or "", other.printed or "")
+        return None if is_same else "the printed text"
+
+    def _survivors(self, drawn: list[Sample], guarding: Guarding) -> Trial:
         """The samples on which the program ends normally."""
         limit = min(self._limit, _SHORT_LIMIT) if len(drawn) > 1 else self._limit
         slow: list[Sample] = []
         failures: list[Broke] = []
         while drawn:
             try:
-                return drawn, run(self._program, drawn, limit, guarded)
+                ran = run(self._program, drawn, limit, guarding, sift=True)
             except Broke as broke:
                 failures.append(broke)
                 slow += [drawn[broke.sample]] * broke.timed_out
-                drawn = drawn[: broke.sample] + drawn[broke.sample + 1 :]
+                rest = drawn[broke.sample + 1 :] if len(failures) <= _MOST_RESTARTS else []
+                drawn = drawn[: broke.sample] + rest
+                continue
+            if ran.outputs:
+                return _only(list(ran.outputs), drawn, ran)
+            drawn, failures = [], ran.failures + failures
         if slow and limit < self._limit:
-            return self._survivors(slow[:1], guarded)
+            return self._survivors(slow[:1], guarding)
         self._gave_up_waiting = bool(slow)
         problem = f"on made-up inputs, the original {failures[0].how}"
         raise NoValidInputs(f"{problem}; give valid ones with --inputs")
+
+
+def _only(numbers: list[int], drawn: list[Sample], ran: Ran) -> Trial:
+    outputs = dict(enumerate(ran.outputs[number] for number in numbers))
+    return [drawn[number] for number in numbers], ran._replace(outputs=outputs)
+
+
+def _bytes(arrays: Mapping[str, Array]) -> int:
+    return sum(array.nbytes for array in arrays.values())
+
+
+def _affordable(drawn: Iterable[Sample]) -> list[Sample]:
+    taken, room = [], 4 * _MOST_BYTES_FOR_MANY_SAMPLES
+    for sample in drawn:
+        if (room := room - _bytes(sample)) < 0:
+            break
+        taken.append(sample)
+    return taken

@@ -196,8 +196,10 @@ def test_the_seed_decides_the_inputs_and_tolerances_can_be_set():
         failure_of(DIFFERENCE, "plant-swapped-difference", seed=seed).message for seed in (1, 1, 2)
     )
     assert first == again != other
-    assert statuses(DIFFERENCE, "plant-swapped-difference", rtol=2.5) == ["passed"]
-    assert statuses(DIFFERENCE, "plant-swapped-difference", atol=100) == ["passed"]
+    finite = DIFFERENCE.replace("%b :", "%b fastmath<ninf> :")  # no tolerance excuses an infinity
+    assert failure_of(finite, "plant-swapped-difference").is_mismatch
+    assert statuses(finite, "plant-swapped-difference", rtol=2.5) == ["passed"]
+    assert statuses(finite, "plant-swapped-difference", atol=100) == ["passed"]
 
 
 class Stamp(optpy.Pass, name="test-check-stamp", anchor="func.func"):

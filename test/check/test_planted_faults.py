@@ -46,7 +46,7 @@ FAULTS = [
     ("unsigned-division", PLAIN, TIDY, "inline", "@ratio: output 'result0'"),
     ("dropped-store", PLAIN, TIDY, "inline", "@differences: argument 'arg2'"),
     ("endless-loop", PLAIN, TIDY, "inline", "running it did not end within 0.3 s"),
-    ("wild-store", PLAIN, TIDY, "inline", "running it crashed: Segmentation fault"),
+    ("wild-store", PLAIN, TIDY, "inline", "an assertion does not hold at"),
     ("lost-nan", PLAIN, TIDY, "inline", "@root: output 'result0' is 0, not nan"),
 ]
 
