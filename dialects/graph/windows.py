@@ -34,26 +34,39 @@ def window_spans(window: Sequence[int], dilations: Sequence[int]) -> list[int]:
     return [(size - 1) * dilation + 1 for size, dilation in zip(window, dilations, strict=True)]
 
 
-def _require_geometry(op: "Conv | Pool | ConvTranspose", window: Sequence[int]) -> None:
-    rank = len(shape_of(op.input))
-    require(rank >= 3, f"needs an input of rank 3 or more, not {rank}")
-    require_lengths(rank - 2, window=window, strides=op.strides, dilations=op.dilations)
-    require_lengths(rank - 2, low=op.low, high=op.high)
-    positive = min(*window, *op.strides, *op.dilations) > 0
+def _require_window(
+    rank: int, window: Sequence[int], strides: Sequence[int], dilations: Sequence[int]
+) -> None:
+    require_lengths(rank, window=window, strides=strides, dilations=dilations)
+    positive = min((*window, *strides, *dilations), default=1) > 0
     require(positive, "needs a positive window, strides and dilations")
 
 
-def _positions(op: "Conv | Pool", spatial: Shape, window: Sequence[int]) -> Shape:
-    """How many places the window takes on each spatial axis."""
-    require(min(*op.low, *op.high) >= 0, "has negative padding")
-    padded = [sum(parts) for parts in zip(op.low, spatial, op.high, strict=True)]
-    spans = window_spans(window, op.dilations)
-    axes = list(zip(padded, spans, op.strides, strict=True))
+def _require_geometry(op: "Conv | Pool | ConvTranspose", window: Sequence[int]) -> None:
+    rank = len(shape_of(op.input))
+    require(rank >= 3, f"needs an input of rank 3 or more, not {rank}")
+    _require_window(rank - 2, window, op.strides, op.dilations)
+    require_lengths(rank - 2, low=op.low, high=op.high)
+
+
+def window_positions(
+    padded: Sequence[int], window: Sequence[int], strides: Sequence[int], dilations: Sequence[int]
+) -> Shape:
+    """How many places the window takes on each axis."""
+    _require_window(len(padded), window, strides, dilations)
+    spans = window_spans(window, dilations)
+    axes = list(zip(padded, spans, strides, strict=True))
     require(
         all(span <= size for size, span, _ in axes),
-        f"has a window of {spans}, larger than its padded input of {padded}",
+        f"has a window of {spans}, larger than its padded input of {list(padded)}",
     )
     return tuple((size - span) // stride + 1 for size, span, stride in axes)
+
+
+def _positions(op: "Conv | Pool", spatial: Shape, window: Sequence[int]) -> Shape:
+    require(min(*op.low, *op.high) >= 0, "has negative padding")
+    padded = [sum(parts) for parts in zip(op.low, spatial, op.high, strict=True)]
+    return window_positions(padded, window, op.strides, op.dilations)
 
 
 def _taps(
