@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from graph_programs import graph_module
 from onnx_models import assert_same, from_text, interpret
 from random_graphs import random_graph, seeds
 
@@ -105,6 +106,22 @@ def test_outputs_that_are_inputs_constants_or_each_other():
     assert {name: array.tolist() for name, array in outputs.items()} == {
         "x": [3, 4], "same": [3, 4], "w": [1, 2], "y": [-3, -4], "z": [-3, -4],
     }  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("build", "operands", "expected"),
+    [
+        (graph.rem, np.int32([[7, -7, 7], [2, 2, -2]]), [1, -1, 1]),
+        (graph.shift_left, np.uint32([[1, 1], [31, 32]]), [2**31, 0]),
+        (graph.shift_right, np.int32([[-8, -8, 8], [1, 32, -1]]), [-4, -1, 0]),
+        (lambda x: graph.reduce(x, [0], "max"), np.int16([[]]), [-(2**15)]),
+    ],
+)
+def test_what_the_opset_forbids_or_leaves_open_is_spelt_out(build, operands, expected):
+    proto = written(graph_module(lambda *values: [build(*values)], *operands))
+    assert "Mod" not in [node.op_type for node in proto.graph.node]  # fmod=1 is for floats
+    arrays = {f"arg{n}": operand for n, operand in enumerate(operands)}
+    assert in_onnxruntime(proto, arrays)["result0"].tolist() == expected
 
 
 def test_a_splat_stays_small():

@@ -1,10 +1,10 @@
 """Puts a model together from a module's entry function, and writes it with its weights."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 import numpy as np
-from onnx import ModelProto, TensorProto, ValueInfoProto, helper
+from onnx import GraphProto, ModelProto, TensorProto, ValueInfoProto, helper
 from onnx.checker import MAXIMUM_PROTOBUF
 
 from optpy import Error, Module, Pipeline, Value, apply_greedily, walk
@@ -19,13 +19,12 @@ from optpy.passes.irgen.instructions import is_graph
 from optpy.translate.onnx.export.nodes import NodeWriter
 from optpy.translate.onnx.export.operators import IR_VERSION, OPSET, has_operator
 from optpy.translate.onnx.export.rewrites import rewrites
+from optpy.translate.onnx.export.wire import serialized
 
 # Smaller tensors stay in the model, where shape inference can read them.
 SMALLEST_EXTERNAL = 1024
 # External tensors start at multiples of this, so that a runtime can map them.
 ALIGNMENT = 4096
-# More than the tags and lengths that embedding adds to one tensor.
-_FRAMING = 32
 
 _ADVICE = "write ONNX from the graph, at any point before graph-tune"
 
@@ -35,14 +34,18 @@ def write_model(module: Module, output: Output, entry: str | None, external_data
     module = module.clone()
     function = _writable_function(module, entry)
     with module.context:
-        model, weights = _model_of(function, module.name)
-    size = model.ByteSize() + sum(array.nbytes + _FRAMING for array in weights.values())
-    if external_data or size > MAXIMUM_PROTOBUF:
-        weights = _write_beside(model, weights, output)
-    for tensor in model.graph.initializer:
-        if tensor.name in weights:
-            tensor.raw_data = _little_endian(weights[tensor.name]).tobytes()
-    output.stream.write(model.SerializeToString())
+        body, arrays = _graph_of(function, module.name)
+    model = ModelProto(
+        ir_version=IR_VERSION,
+        opset_import=[helper.make_opsetid("", OPSET)],
+        producer_name="opt-py",
+        producer_version=version("opt-py"),
+    )
+    weights = [_weight(name, array) for name, array in arrays.items()]
+    pieces = serialized(model, body, weights)
+    if external_data or sum(map(len, pieces)) > MAXIMUM_PROTOBUF:
+        pieces = serialized(model, body, _written_beside(weights, output))
+    output.stream.writelines(pieces)
 
 
 def _writable_function(module: Module, entry: str | None) -> ir.OpView:
@@ -63,8 +66,8 @@ def _writable_function(module: Module, entry: str | None) -> ir.OpView:
     return function
 
 
-def _model_of(function: ir.OpView, name: str) -> tuple[ModelProto, dict[str, Array]]:
-    """The model, whose initializers have no data yet, and that data."""
+def _graph_of(function: ir.OpView, name: str) -> tuple[GraphProto, dict[str, Array]]:
+    """The graph, which lacks its initializers, and their arrays."""
     block = function.regions[0].blocks[0]
     *ops, end = block
     arguments, results = list(block.arguments), list(end.operands)
@@ -85,21 +88,8 @@ def _model_of(function: ir.OpView, name: str) -> tuple[ModelProto, dict[str, Arr
     for label, value in owners.items():
         if writer.names.get(value) != label:
             writer.copy(value, label)
-    initializers = [
-        TensorProto(name=label, dims=a.shape, data_type=helper.np_dtype_to_tensor_dtype(a.dtype))
-        for label, a in writer.weights.items()
-    ]
-    body = helper.make_graph(
-        writer.nodes, name, _declared(inputs, arguments), _declared(outputs, results), initializers
-    )
-    model = helper.make_model(
-        body,
-        ir_version=IR_VERSION,
-        opset_imports=[helper.make_opsetid("", OPSET)],
-        producer_name="opt-py",
-        producer_version=version("opt-py"),
-    )
-    return model, writer.weights
+    ports = _declared(inputs, arguments), _declared(outputs, results)
+    return helper.make_graph(writer.nodes, name, *ports), writer.weights
 
 
 def _declared(names: Sequence[str], values: Sequence[Value]) -> list[ValueInfoProto]:
@@ -111,30 +101,30 @@ def _declared(names: Sequence[str], values: Sequence[Value]) -> list[ValueInfoPr
     ]
 
 
-def _little_endian(array: Array) -> Array:
-    return np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
+def _weight(name: str, array: Array) -> tuple[TensorProto, memoryview]:
+    code = helper.np_dtype_to_tensor_dtype(array.dtype)
+    data = np.ascontiguousarray(array, array.dtype.newbyteorder("<")).reshape(-1).view(np.uint8)
+    return TensorProto(name=name, dims=array.shape, data_type=code), data.data
 
 
-def _write_beside(
-    model: ModelProto, weights: Mapping[str, Array], output: Output
-) -> dict[str, Array]:
-    """Writes the large weights to NAME.onnx.data, straight from memory. Returns the others."""
+def _written_beside(
+    weights: Sequence[tuple[TensorProto, memoryview]], output: Output
+) -> Iterator[tuple[TensorProto, memoryview | None]]:
+    """Moves the bytes of the large weights to NAME.onnx.data."""
     if output.path is None:
         raise Error("this model keeps its weights in a second file: name the output with -o")
-    stream, small = output.sibling(f"{output.path.suffix}.data"), {}
-    for tensor in model.graph.initializer:
-        array = weights[tensor.name]
-        if array.nbytes < SMALLEST_EXTERNAL:
-            small[tensor.name] = array
+    stream, location = output.sibling(f"{output.path.suffix}.data"), f"{output.path.name}.data"
+    for tensor, data in weights:
+        if len(data) < SMALLEST_EXTERNAL:
+            yield tensor, data
             continue
         stream.write(bytes(-stream.tell() % ALIGNMENT))
-        place = {
-            "location": f"{output.path.name}.data",
-            "offset": stream.tell(),
-            "length": array.nbytes,
-        }
-        stream.write(_little_endian(array).data)
         tensor.data_location = TensorProto.EXTERNAL
-        for key, value in place.items():
+        for key, value in {
+            "location": location,
+            "offset": stream.tell(),
+            "length": len(data),
+        }.items():
             tensor.external_data.add(key=key, value=str(value))
-    return small
+        stream.write(data)
+        yield tensor, None

@@ -49,7 +49,7 @@ class NodeWriter:
     def _in_a_known_type(self, main: Call, result: DType, output: str | None) -> NodeProto:
         """Writes the layer's own node, between casts if its operator needs those."""
         data = data_inputs(main.operator, len(main.inputs))
-        dtype = dtype_of(main.inputs[data[0]])
+        dtype = next(dtype_of(x) for n in data if not isinstance(x := main.inputs[n], Call))
         wide = type_to_compute_in(main.operator, dtype)
         inputs = [
             cast(x, wide) if n in data and wide != dtype else x for n, x in enumerate(main.inputs)
@@ -79,7 +79,7 @@ class NodeWriter:
         if isinstance(input, Call):
             return self._helper(input)
         if isinstance(input, np.ndarray):
-            return self._constant(input, (input.shape, input.tobytes()))
+            return self._constant(input, (input.dtype, input.shape, input.tobytes()))
         if input not in self.names:
             self.names[input] = self._constant(input.owner.value, input.owner.attributes["value"])
         return self.names[input]

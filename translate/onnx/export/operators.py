@@ -75,7 +75,10 @@ def _rem(op: graph.Rem) -> Call:
 @call_for.register
 def _shift(op: graph.ShiftLeft | graph.ShiftRight) -> Call:
     direction = "LEFT" if isinstance(op, graph.ShiftLeft) else "RIGHT"
-    return call("BitShift", op.lhs, op.rhs, direction=direction)
+    # Too large a count gives 0, which this opset leaves open.
+    dtype = dtype_of(op.lhs)
+    within = cast(call("Less", op.rhs, np.array(8 * dtype.itemsize, dtype)), dtype)
+    return call("BitShift", call("Mul", op.lhs, within), op.rhs, direction=direction)
 
 
 @call_for.register
@@ -149,7 +152,9 @@ def _gemm(op: graph.Gemm) -> Call:
     return call("Gemm", op.lhs, op.rhs, op.bias, alpha=op.alpha, beta=op.beta, **turned)
 
 
-def _sliding(op: graph.Conv | graph.ConvTranspose | graph.Pool, window: Sequence[int]) -> Any:
+def _sliding(
+    op: graph.Conv | graph.ConvTranspose | graph.Pool, window: Sequence[int]
+) -> dict[str, Any]:
     pads = [*op.low, *op.high]
     return {"kernel_shape": window, "strides": op.strides, "dilations": op.dilations, "pads": pads}
 

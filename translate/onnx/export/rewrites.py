@@ -47,13 +47,22 @@ def shift_unsigned(op: graph.ShiftLeft | graph.ShiftRight) -> Value | None:
     dtype = dtype_of(op.lhs)
     if dtype.kind == "u":
         return None
-    x, zero, flip = op.lhs, constant_like(op.lhs, 0), None
+    x, flip = op.lhs, None
     if isinstance(op, graph.ShiftRight):
-        flip = graph.neg(graph.as_dtype(graph.less(x, zero), dtype))
+        flip = graph.neg(graph.as_dtype(graph.less(x, constant_like(x, 0)), dtype))
         x = graph.xor(x, flip)
     lhs, rhs = (graph.as_dtype(value, f"u{dtype.itemsize}") for value in (x, op.rhs))
     shifted = graph.as_dtype(op.rebuild(lhs=lhs, rhs=rhs).result, dtype)
     return shifted if flip is None else graph.xor(shifted, flip)
+
+
+@rule(fuse_locations=False)
+def expand_integer_rem(op: graph.Rem) -> Value | None:
+    """This opset cuts towards zero only for floats. rem(a, b) = (a - a / b * b) * (b != 0)"""
+    if is_float(op.lhs):
+        return None
+    rest = graph.sub(op.lhs, graph.mul(graph.div(op.lhs, op.rhs), op.rhs))
+    return graph.mul(rest, graph.as_dtype(graph.as_dtype(op.rhs, np.bool_), dtype_of(op.rhs)))
 
 
 def _on_axis(rank: int, axis: int, amount: int) -> list[int]:
@@ -76,6 +85,14 @@ def expand_running_product(op: graph.Scan) -> Value | None:
 def drop_reduction_of_no_axis(op: graph.Reduce) -> Value | None:
     """To ONNX, no axes are all of them."""
     return None if op.axes else op.input
+
+
+@rule(fuse_locations=False)
+def fold_reduction_of_nothing(op: graph.Reduce) -> Value | None:
+    """Its result depends on the element type, which may have to be widened."""
+    if 0 not in (shape := shape_of(op.input)):
+        return None
+    return graph.constant(*op.compute([np.empty(shape, dtype_of(op.input))]))
 
 
 @rule(fuse_locations=False)
@@ -156,8 +173,10 @@ def rewrites() -> list[Rule]:
         expand_fused,
         expand_log1p,
         shift_unsigned,
+        expand_integer_rem,
         expand_running_product,
         drop_reduction_of_no_axis,
+        fold_reduction_of_nothing,
         drop_on_scalar,
         expand_integer_relu,
         expand_integer_conv,
