@@ -108,6 +108,10 @@ def test_damaged_bytes_give_a_module_or_an_error():
 
 
 def test_an_ordinary_import_leaves_the_slow_onnx_package_alone(model):
+    proto = onnx.load(model, load_external_data=False)
+    for operator in ("HardSwish", "LeakyRelu", "Softplus", "ReduceL2"):
+        proto.graph.node.append(onnx.helper.make_node(operator, ["y0"], [operator]))
+    model.write_bytes(proto.SerializeToString())
     script = f"""if True:
         import sys, optpy
         from optpy.translate.onnx import protos

@@ -70,10 +70,11 @@ def test_unbound_dimensions_are_named_with_their_flags():
     ("arrays", "message"),
     [
         ({"a": X}, "input 'b' is missing"),
-        ({"a": X, "b": X, "c": X}, "no input 'c'; it has 'a', 'b'"),
-        ({"a": X, "b": X.astype(float)}, "input 'b' must be float32, not float64"),
-        ({"a": X, "b": X[:1]}, "input 'b' must have shape [n=2, 3], not [1, 3]"),
-        ({"a": X.ravel(), "b": X}, "input 'a' must have shape [n, 3], not [6]"),
+        ({"a": X, "b": X, "c": X}, "note: the inputs are: 'a' float32[n, 3], 'b' float32[n, 3]"),
+        ({"a": X, "b": X, "c": X}, "there is no input 'c'"),
+        ({"a": X, "b": X.astype(float)}, "input 'b' must be float32, but is float64"),
+        ({"a": X, "b": X[:1]}, "input 'b' must be float32[n=2, 3], but has shape [1, 3]"),
+        ({"a": X.ravel(), "b": X}, "input 'a' must be float32[n, 3], but has shape [6]"),
     ],
 )
 def test_wrong_arrays(arrays, message):
@@ -200,7 +201,6 @@ def test_one_message_lists_every_unsupported_operator():
         ("Add", [X, X], {"opset": 6}, "Add of opset 6, in node 'it'"),
         ("Relu", [X], {"opset": 999}, "the model has opset 999"),
         ("Relu", [X], {"slope": 1.0}, "Relu: has the unsupported attribute 'slope'"),
-        ("Elu", [X], {"slope": 1.0}, "Elu: has the unsupported attribute 'slope'"),
         ("Softmax", [X], {"axis": 2}, "Softmax: axis 2 is out of range for rank 2"),
         ("Softmax", [X], {"axis": "last"}, "Softmax: has a bad 'axis': it must be one int"),
         ("Pad", [X, [0] * 4], {"mode": "odd"}, "it is 'odd', but must be 'constant' or 'reflect'"),

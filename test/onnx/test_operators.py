@@ -160,6 +160,32 @@ def test_recurrent_layers_in_both_directions_with_lengths(operator, gates):
     check(operator, inputs, **options)
 
 
+@pytest.mark.parametrize(
+    ("activations", "alphas", "betas"),
+    [
+        (["HardSigmoid", "Softsign", "Elu"], [0.3, 0.7], [0.4]),
+        (["ScaledTanh", "LeakyRelu", "Affine"], [0.9, 0.1, 0.5], [1.2, -0.2]),
+        (["Sigmoid", "ThresholdedRelu", "Softplus"], [0.2], [0.0]),
+    ],
+)
+def test_activations_of_a_recurrent_layer(activations, alphas, betas):
+    options = {"activations": activations, "activation_alpha": alphas, "activation_beta": betas}
+    check("LSTM", [floats(3, 2, 4), floats(1, 12, 4), floats(1, 12, 3)], hidden_size=3, **options)
+
+
+def test_col2im():
+    spacing = {"strides": [2, 1], "dilations": [1, 2], "pads": [1, 0, 0, 2]}
+    check("Col2Im", [floats(2, 12, 6), [4, 5], [2, 3]], **spacing)
+
+
+def test_stft():
+    check("STFT", [floats(2, 40, 1), np.array(3), floats(12)])
+    check("STFT", [floats(2, 40, 1), np.array(8), None, np.array(16)], onesided=0)
+    x = floats(1, 6, 2)
+    spectrum = np.fft.fft(x.view(np.complex64), axis=1).astype(np.complex64).view(np.float32)
+    assert_same(run(*one_node("STFT", [x, np.array(1)], onesided=0)), [spectrum[None]])
+
+
 def test_empty_and_scalar_tensors():
     check("Concat", [floats(2, 0), floats(2, 3)], axis=1)
     check("Concat", [floats(2, 0), floats(2, 0)], axis=0)

@@ -196,7 +196,7 @@ class Conversion:
         self,
         node: NodeProto,
         opset: int,
-        inputs: list[Operand | None],
+        inputs: Sequence[Operand | None],
         attributes: dict[str, AttributeProto],
         scope: Scope,
     ) -> list[Operand]:
@@ -205,9 +205,6 @@ class Conversion:
 
         schema = functions.defining_schema(domain_of(node), node.op_type, opset)
         assert schema is not None
-        for index, formal in enumerate(schema.inputs):
-            if index == len(inputs) and formal.name in attributes:  # it was an attribute once
-                inputs.append(np.array(attribute_value(attributes.pop(formal.name), self.path)))
         attributes = functions.default_attributes(schema) | attributes
         body = functions.body_of(schema, inputs, attributes, node.output)
         return self._call(

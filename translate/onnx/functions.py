@@ -3,20 +3,14 @@
 Importing this module imports all of `onnx`, which is slow, so it waits until a model needs it.
 """
 
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from onnx import (
-    AttributeProto,
-    FunctionProto,
-    NodeProto,
-    TypeProto,
-    defs,
-    helper,
-)
+from onnx import AttributeProto, FunctionProto, NodeProto, TypeProto, defs, helper
+from onnx.checker import ValidationError
+from onnx.shape_inference import InferenceError, infer_node_outputs
 
-from optpy import require
+from optpy import Error, require
 from optpy.translate.onnx.importers import Operand, TensorSequence, layout_of
 
 Schema: TypeAlias = Any  # onnx's type stubs lack the members that concern functions
@@ -29,29 +23,16 @@ def schema_at(domain: str, operator: str, opset: int) -> Schema | None:
     return defs.get_schema(operator, opset, domain) if known else None
 
 
-@functools.cache
 def has_changed(operator: str, opset: int, later_opset: int) -> bool:
     then, later = schema_at("", operator, opset), schema_at("", operator, later_opset)
     return then is None or later is None or then.since_version != later.since_version
 
 
-@functools.cache
 def defining_schema(domain: str, operator: str, opset: int) -> Schema | None:
-    """The version of an operator whose function body stands for it in `opset`, if any.
-
-    Many operators got a body long after they were added, or later got one that cannot overflow.
-    So it is the first version with a body, or the last that has the same signature as that.
-    """
-    if schema_at(domain, operator, opset) is None:
-        return None
-    later = (schema_at(domain, operator, n) for n in range(opset, max(opset, NEWEST_OPSET) + 1))
-    defined = [s for s in later if s and (s.has_function or s.has_context_dependent_function)]
-    alike = [schema for schema in defined if _signature(schema) == _signature(defined[0])]
-    return alike[-1] if alike else None
-
-
-def _signature(schema: Schema) -> tuple[list[str], set[str]]:
-    return [formal.name for formal in (*schema.inputs, *schema.outputs)], set(schema.attributes)
+    """The version of an operator that holds in `opset`, if it has a function body."""
+    schema = schema_at(domain, operator, opset)
+    defined = schema and (schema.has_function or schema.has_context_dependent_function)
+    return schema if defined else None
 
 
 def default_attributes(schema: Schema) -> dict[str, AttributeProto]:
@@ -71,12 +52,13 @@ def body_of(
     for name, attribute in attributes.items():
         call.attribute.append(attribute)
         call.attribute[-1].name = name
-    _check_call(schema, call)
+    types = [_type_of(input) for input in inputs]
+    _check_call(schema, call, types)
     if schema.has_context_dependent_function:
         text = schema.get_context_dependent_function_with_opset_version(
             max(schema.context_dependent_function_opset_versions),
             call.SerializeToString(),
-            [_type_of(input).SerializeToString() for input in inputs],
+            [type.SerializeToString() for type in types],
         )
     else:
         text = schema.get_function_with_opset_version(max(schema.function_opset_versions))
@@ -85,19 +67,20 @@ def body_of(
     return body
 
 
-def _check_call(schema: Schema, call: NodeProto) -> None:
+def _check_call(schema: Schema, call: NodeProto, types: Sequence[TypeProto]) -> None:
     """Checks that a call has the inputs and attributes that the body relies on."""
-    for index, formal in enumerate(schema.inputs):
-        given = index < len(call.input) and call.input[index]
-        optional = formal.option == schema.FormalParameterOption.Optional
-        require(given or optional, f"lacks its input '{formal.name}'")
-    types = {attribute.name: attribute.type for attribute in call.attribute}
-    for name, type in types.items():
+    for attribute in call.attribute:
+        name = attribute.name
         require(name in schema.attributes, f"has the unsupported attribute '{name}'")
-        wanted = schema.attributes[name].type
-        require(type == int(wanted), f"has a bad '{name}': it must be of type {wanted.name}")
-    for name, attribute in schema.attributes.items():
-        require(name in types or not attribute.required, f"lacks its attribute '{name}'")
+        if name == "reduction" and schema.name.endswith("Loss"):  # the body sums for any other
+            given = attribute.s.decode()
+            require(given in ("none", "sum", "mean"), f"has a bad 'reduction': it is {given!r}")
+    try:
+        infer_node_outputs(
+            schema, call, {n: t for n, t in zip(call.input, types, strict=True) if n}
+        )
+    except (ValidationError, InferenceError) as error:
+        raise Error(f"is not valid: {str(error).splitlines()[0]}") from None
 
 
 def _type_of(operand: Operand | None) -> TypeProto:

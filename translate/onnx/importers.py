@@ -5,7 +5,7 @@ import types
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar, Unpack
 
 import numpy as np
 
@@ -127,10 +127,17 @@ class Importer:
         parameters = list(inspect.signature(function).parameters.values())
         self._takes_node = bool(parameters) and hints.get(parameters[0].name) is OnnxNode
         parameters = parameters[self._takes_node :]
-        self._converters = {p.name: _converter(hints.get(p.name, Any)) for p in parameters}
+        self.annotations = {p.name: hints.get(p.name, Any) for p in parameters}
+        self._open = False
+        for p in parameters:
+            if p.kind is p.VAR_KEYWORD:
+                shared = self.annotations.pop(p.name)
+                self._open = typing.get_origin(shared) is not Unpack
+                if not self._open:
+                    self.annotations |= typing.get_type_hints(*typing.get_args(shared))
+        self._converters = {name: _converter(hint) for name, hint in self.annotations.items()}
         self._inputs = [p for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
         self._rest = next((p.name for p in parameters if p.kind is p.VAR_POSITIONAL), None)
-        self._open = any(p.kind is p.VAR_KEYWORD for p in parameters)
         self._required = [
             p.name
             for p in parameters
@@ -141,7 +148,11 @@ class Importer:
         self, node: OnnxNode, inputs: Sequence[Operand | None], attributes: Mapping[str, Any]
     ) -> Sequence[Operand]:
         pairs = zip(self._inputs, inputs, strict=False)
-        given = {**attributes, **{p.name: operand for p, operand in pairs if operand is not None}}
+        given = {p.name: operand for p, operand in pairs if operand is not None}
+        for name in attributes:
+            known = (name in self._converters or self._open) and name not in (*given, self._rest)
+            require(known, f"has the unsupported attribute '{name}'")
+        given |= attributes
         for name in self._required:
             require(name in given, f"lacks its input or attribute '{name}'")
         named = {name: self._convert(node, name, entry) for name, entry in given.items()}
@@ -160,7 +171,6 @@ class Importer:
 
     def _convert(self, node: OnnxNode, name: str, given: Any) -> Any:
         if name not in self._converters:
-            require(self._open, f"has the unsupported attribute '{name}'")
             return given
         try:
             return self._converters[name](node, given)
@@ -181,6 +191,7 @@ def importer(
     parameter's annotation says what it gets: a `Value`, or else contents that must be known at
     compile time (`np.ndarray`, `int`, `list[int]`, a `Literal`, and so on). A first parameter of
     type `OnnxNode` gets the node. An attribute that has no parameter is an error.
+    `**rest: Unpack[SomeTypedDict]` stands for one parameter for each key.
 
     The function returns a value or an array, or a tuple with one for each output.
     With `constant_only`, the operator counts as unsupported where it depends on an input's data.

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -15,11 +16,13 @@ from optpy.dialects import graph
 from optpy.errors import blame
 from optpy.mlir_formats import MODEL_VERSION
 from optpy.module import NEWEST_MODEL_VERSION
+from optpy.ports import Input, accept
 from optpy.source import Source
 from optpy.translate.onnx import support
 from optpy.translate.onnx.conversion import Conversion, Scope, names_of
+from optpy.translate.onnx.importers import Operand
 from optpy.translate.onnx.protos import ModelProto
-from optpy.translate.onnx.signature import Input, NeedsInputs, bind_shapes
+from optpy.translate.onnx.signature import NeedsInputs, bound_shapes, check_dims, declared_input
 from optpy.translate.onnx.structure import has_bad_text, opsets_of
 from optpy.translate.onnx.tensors import Weights
 from optpy.upstream import func
@@ -49,7 +52,9 @@ class Model:
             support.require_known_opset(self._opsets.get("", 0))
             if support.find_unsupported(proto, in_subgraphs=False):
                 raise Error(support.describe(support.find_unsupported(proto, in_subgraphs=True)))
-            self.inputs = [Input.of(i) for i in proto.graph.input if i.name not in self._weights]
+            self.inputs = [
+                declared_input(i) for i in proto.graph.input if i.name not in self._weights
+            ]
         self.outputs = [output.name for output in proto.graph.output]
 
     @classmethod
@@ -88,8 +93,14 @@ class Model:
         module.source = module.context.source = self.source
         with self._naming_file(), module.building():
             inputs = self.inputs + self._overridden_weights(arrays or {})
-            main = _declare_main(inputs, bind_shapes(inputs, dims or {}, arrays), self.outputs)
             names = [input.name for input in inputs]
+            check_dims(inputs, dims or {})
+            if arrays is None:
+                shapes = bound_shapes(inputs, dims or {})
+            else:
+                arrays = dict(zip(names, accept(inputs, arrays, dims), strict=True))
+                shapes = [arrays[name].shape for name in names]
+            main = _declare_main(inputs, shapes, self.outputs)
             arguments = dict(zip(main.arguments, names, strict=True))
             by_value: list[str] = []
 
@@ -103,13 +114,7 @@ class Model:
             )
             with ir.InsertionPoint(main.entry_block):
                 outputs = conversion.run(self._proto.graph.node, scope, self.outputs)
-                results = []
-                for name, output in zip(self.outputs, outputs, strict=True):
-                    with ir.Location.name(name) as location:
-                        try:
-                            results.append(conversion.value(output))
-                        except Error as error:
-                            raise Error(f"an output {error.message}", location) from None
+                results = list(map(partial(_result, conversion), self.outputs, outputs))
                 _finish_main(main, results)
             version = ir.IntegerAttr.get(ir.IntegerType.get_signless(64), NEWEST_MODEL_VERSION)
             module.operation.attributes[MODEL_VERSION] = version
@@ -118,7 +123,7 @@ class Model:
     def _overridden_weights(self, arrays: Mapping[str, Array]) -> list[Input]:
         """A weight that is also listed as an input is a constant, unless an array is given."""
         listed = (i for i in self._proto.graph.input if i.name in self._weights)
-        return [Input.of(input) for input in listed if input.name in arrays]
+        return [declared_input(input) for input in listed if input.name in arrays]
 
     @contextmanager
     def _naming_file(self) -> Iterator[None]:
@@ -140,7 +145,15 @@ def _contents(name: str, shape: Sequence[int], arrays: Mapping[str, Array] | Non
     if arrays is None:
         advice = "opt-py-run and program.run take it from the arrays that they are given"
         raise NeedsInputs(problem, notes=[advice])
-    return arrays[name].astype(arrays[name].dtype.newbyteorder("="))
+    return arrays[name].copy()
+
+
+def _result(conversion: Conversion, name: str, output: Operand) -> Value:
+    with ir.Location.name(name) as location:
+        try:
+            return conversion.value(output)
+        except Error as error:
+            raise Error(f"an output {error.message}", location) from None
 
 
 def _named(names: Sequence[str]) -> ir.Attribute:

@@ -1,13 +1,15 @@
 """The importers of ONNX's operators. Importing this package registers them.
 
-An operator that the standard defines as a function has no importer, unless a graph node stands
-for it or its meaning has changed between opsets.
+An operator that the standard defines as a function needs no importer. The common ones have one all
+the same: a body costs the slow import of `onnx`, and some compute in f64 or depart from the text.
 """
 
 from optpy.translate.onnx.operators import (  # noqa: F401
+    activations,
     arithmetic,
     control,
     einsum,
+    fourier,
     generators,
     grid_sample,
     indexing,

@@ -16,7 +16,7 @@ from optpy.translate.onnx.tensors import dtype_from
 _UNARY = {
     "Abs": graph.absolute, "Neg": graph.neg, "Not": graph.not_, "BitwiseNot": graph.not_,
     "Floor": graph.floor, "Ceil": graph.ceil, "Round": graph.round_even, "Sqrt": graph.sqrt,
-    "Exp": graph.exp, "Log1p": graph.log1p, "Erf": graph.erf,
+    "Exp": graph.exp, "Log1p": graph.log1p,
     "Relu": graph.relu, "Sigmoid": graph.sigmoid, "IsNaN": common.is_nan,
     "Sin": graph.sin, "Asin": graph.asin, "Sinh": graph.sinh, "Asinh": graph.asinh,
     "Cos": graph.cos, "Acos": graph.acos, "Cosh": graph.cosh, "Acosh": graph.acosh,
@@ -52,7 +52,9 @@ def variadic(node: OnnxNode, first: Value, *others: Value) -> Value:
 
 @importer("Mean")
 def mean(first: Value, *others: Value) -> Value:
-    return graph.div(common.total([first, *others]), graph.constant_like(first, 1 + len(others)))
+    total = common.total(map(graph.in_single_precision, (first, *others)))
+    count = graph.constant_like(total, 1 + len(others))
+    return graph.as_dtype(graph.div(total, count), graph.common_dtype(graph.FLOATS, first, *others))
 
 
 @importer("Reciprocal")
@@ -60,13 +62,21 @@ def reciprocal(x: Value) -> Value:
     return graph.div(graph.constant_like(x, 1), x)
 
 
+@importer("Erf")
+def erf(x: Value) -> Value:
+    if dtype_of(x).kind == "f":
+        return graph.erf(x)
+    return graph.as_dtype(graph.erf(common.as_float(x)), dtype_of(x))  # before opset 13
+
+
 @importer("Expm1")
-def expm1(input: Value) -> Value:
+@common.rounded_once
+def expm1(x: Value) -> Value:
     """exp(x) - 1 = tanh(x / 2) * (exp(x) + 1), in which nothing cancels."""
-    x = graph.in_single_precision(input)
-    half = graph.tanh(graph.mul(x, graph.constant_like(x, 0.5)))
-    result = graph.mul(half, graph.add(graph.exp(x), graph.constant_like(x, 1)))
-    return graph.as_dtype(result, dtype_of(input))
+    power = graph.exp(x)
+    product = graph.mul(graph.tanh(graph.scaled(x, 0.5)), graph.shifted(power, 1))
+    # Halving the smallest numbers loses them.
+    return graph.select(graph.equal(power, graph.constant_like(x, 1)), x, product)
 
 
 @importer("Sign")
@@ -125,9 +135,12 @@ def where(condition: Value, x: Value, y: Value) -> Value:
 
 @importer("Clip")
 def clip(x: Value, min: Value | None = None, max: Value | None = None) -> Value:
-    for limit, keep in ((min, graph.maximum), (max, graph.minimum)):
+    dtype = dtype_of(x)
+    for limit, keep, sign in ((min, graph.maximum, -1), (max, graph.minimum, 1)):
         if limit is not None:
-            x = keep(x, graph.as_shape(graph.as_dtype(limit, dtype_of(x)), ()))
+            x = keep(x, graph.as_shape(graph.as_dtype(limit, dtype), ()))
+        elif dtype.kind == "f":  # the default is finite, so it clips an infinity
+            x = keep(x, graph.constant_like(x, sign * np.finfo(dtype).max))
     return x
 
 

@@ -1,7 +1,8 @@
 """What several importers need: axes, index vectors, and functions composed of primitives."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Concatenate, ParamSpec
 
 import numpy as np
 
@@ -10,6 +11,29 @@ from optpy.arrays import dtype_of, shape_of
 from optpy.dialects import graph
 from optpy.dialects.graph import Array
 from optpy.translate.onnx.folding import require_foldable
+
+P = ParamSpec("P")
+
+
+def rounded_once(
+    function: Callable[Concatenate[Value, P], Value],
+) -> Callable[Concatenate[Value, P], Value]:
+    """Makes a function of several steps work in f32 if its first operand is f16."""
+
+    @functools.wraps(function)
+    def widened(x: Value, /, *others: P.args, **attributes: P.kwargs) -> Value:
+        return graph.as_dtype(
+            function(graph.in_single_precision(x), *others, **attributes), dtype_of(x)
+        )
+
+    return widened
+
+
+def as_float(x: Value) -> Value:
+    """`x` in a type to compute in: integers as f64, and f16 as f32."""
+    return (
+        graph.in_single_precision(x) if dtype_of(x).kind == "f" else graph.as_dtype(x, np.float64)
+    )
 
 
 def rank_of(value: Value) -> int:
@@ -84,6 +108,10 @@ def is_negative(x: Value) -> Value:
 
 def is_nan(x: Value) -> Value:
     return graph.not_(graph.equal(x, x))
+
+
+def is_infinite(x: Value) -> Value:
+    return graph.equal(graph.absolute(x), graph.constant_like(x, np.inf))
 
 
 def clamped(x: Value, low: float, high: float) -> Value:

@@ -1,6 +1,5 @@
 """Control flow that is decided at import: a branch is chosen, and a loop is unrolled."""
 
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -46,12 +45,11 @@ def loop(
     *initial: Operand,
     body: GraphProto,
 ) -> tuple[Operand, ...]:
-    state, steps, going = list(initial), [], condition is not False
-    for index in itertools.count():
-        if not going or (trips is not None and index >= trips):
-            break
-        require_unrollable(index + 1)
-        again, *results = node.run(body, [np.array(index, np.int64), np.array(True), *state])
+    state, going = list(initial), condition is not False
+    steps: list[list[Operand]] = []
+    while going and (trips is None or len(steps) < trips):
+        require_unrollable(len(steps) + 1)
+        again, *results = node.run(body, [np.array(len(steps), np.int64), np.array(True), *state])
         going = condition is None or bool(node.known(again))
         state = results[: len(state)]
         steps.append(results[len(state) :])

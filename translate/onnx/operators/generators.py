@@ -8,7 +8,7 @@ from optpy import Value, require
 from optpy.arrays import dtype_of, shape_of
 from optpy.dialects import graph
 from optpy.dialects.graph import Array
-from optpy.translate.onnx.importers import importer
+from optpy.translate.onnx.importers import OnnxNode, importer
 from optpy.translate.onnx.operators.common import along, axis_in, counting, element_at, with_axis
 from optpy.translate.onnx.tensors import dtype_from
 
@@ -19,11 +19,13 @@ def constant(
     value: Array | None = None,
     sparse_value: Array | None = None,
     value_float: Array | None = None,
-    value_floats: Array | None = None,
+    value_floats: list[float] | None = None,
     value_int: Array | None = None,
-    value_ints: Array | None = None,
+    value_ints: list[int] | None = None,
 ) -> Array:
-    forms = (value, sparse_value, value_float, value_floats, value_int, value_ints)
+    floats = None if value_floats is None else np.array(value_floats, np.float32)
+    integers = None if value_ints is None else np.array(value_ints, np.int64)
+    forms = (value, sparse_value, value_float, floats, value_int, integers)
     given = [form for form in forms if form is not None]
     require(len(given) == 1, f"needs one value, not {len(given)}")
     return given[0]
@@ -81,10 +83,15 @@ def trilu(x: Value, k: Value | None = None, *, upper: bool = True) -> Value:
 
 
 @importer("OneHot")
-def one_hot(indices: Value, depth: Array, values: Value, *, axis: int = -1) -> Value:
+def one_hot(
+    node: OnnxNode, indices: Value, depth: Array, values: Value, *, axis: int = -1
+) -> Value:
+    require(shape_of(values) == (2,), f"needs 2 values, not a tensor of {list(shape_of(values))}")
     rank, count = len(shape_of(indices)) + 1, int(depth.item())
     axis = axis_in(rank, axis)
     wanted = with_axis(graph.as_dtype(indices, np.int64), axis)
     classes = along(axis, rank, counting(count))
-    hot = graph.or_(*(graph.equal(wanted, graph.constant(classes - wrap)) for wrap in (0, count)))
+    hot = graph.equal(wanted, graph.constant(classes))
+    if node.opset >= 11:  # a negative index counts from the end
+        hot = graph.or_(hot, graph.equal(wanted, graph.constant(classes - count)))
     return graph.select(hot, element_at(values, 0, 1), element_at(values, 0, 0))

@@ -53,6 +53,8 @@ def _taps(
     """The indices that a coordinate in [-1, 1] reads on an axis, each with its weight."""
     low, high = (0, size - 1) if align_corners else (-0.5, size - 0.5)
     place = _polynomial(unit, ((high - low) / 2, (high + low) / 2))
+    if padding != "reflection":  # further out nothing changes, but an infinity would give NaN
+        place = common.clamped(place, -3, size + 2)
     taps = []
     for index, weight in _neighbours(place, mode):
         index = _reflected(index, low, high) if padding == "reflection" else index
@@ -78,7 +80,7 @@ def grid_sample(
     require(fits, f"cannot sample {list(shape_of(x))} on a grid of {list(shape_of(grid))}")
     wide = np.result_type(dtype_of(x), dtype_of(grid), np.float32)
     grid = graph.as_dtype(grid, wide)
-    rows = graph.transpose(graph.as_dtype(x, wide), [0, *range(2, 2 + rank), 1])
+    rows = graph.transpose(x, [0, *range(2, 2 + rank), 1])
     rows = graph.reshape(rows, [batch * math.prod(spatial), channels])
     # A grid lists its coordinates from the last axis to the first.
     units = [common.element_at(grid, rank + 1, rank - 1 - axis) for axis in range(rank)]
@@ -90,9 +92,11 @@ def grid_sample(
     for corner in itertools.product(*axes):
         row = graph.constant(common.along(0, rank + 1, common.counting(batch)))
         for size, (index, _) in zip(spatial, corner, strict=True):
-            row = graph.add(graph.mul(row, constant_like(row, size)), index)
+            row = graph.add(graph.scaled(row, size), index)
         weight = functools.reduce(graph.mul, (weight for _, weight in corner))
-        weight = common.with_axis(weight, common.rank_of(weight))
-        terms.append(graph.mul(graph.gather(rows, row, 0), weight))
+        term, weight = graph.gather(rows, row, 0), common.with_axis(weight, rank + 1)
+        # A weight of 0 would not hide an infinity.
+        term = graph.select(common.is_zero(weight), constant_like(term, 0), term)
+        terms.append(term if mode == "nearest" else graph.mul(graph.as_dtype(term, wide), weight))
     result = graph.transpose(common.total(terms), [0, rank + 1, *range(1, rank + 1)])
     return graph.as_dtype(result, dtype_of(x))

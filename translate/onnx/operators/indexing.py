@@ -52,6 +52,9 @@ def _tuple_positions(data: Value, indices: Value, batch_dims: int) -> tuple[Valu
     *result, length = shape_of(indices)
     depth = batch_dims + length
     require(depth <= rank_of(data), f"indexes {depth} axes of a tensor of rank {rank_of(data)}")
+    batches, given = shape_of(data)[:batch_dims], tuple(result[:batch_dims])
+    require(batch_dims >= 0, "has a negative batch_dims")
+    require(batches == given, f"has batches of {list(batches)}, but indices for {list(given)}")
     columns = [common.element_at(indices, len(result), index) for index in range(length)]
     coordinates = [None] * batch_dims + columns
     return _flat_positions(shape_of(data)[:depth], coordinates, tuple(result)), depth

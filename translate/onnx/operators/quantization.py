@@ -1,12 +1,13 @@
 """Linear quantisation to and from the integer types."""
 
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
-from optpy import Value
+from optpy import Value, require
 from optpy.arrays import dtype_of, shape_of
 from optpy.dialects import graph
+from optpy.passes.arithmetic import ceil_div
 from optpy.translate.onnx.importers import importer
 from optpy.translate.onnx.operators import common, layers, windows
 from optpy.translate.onnx.operators.common import axis_in, counting, rank_of
@@ -20,6 +21,11 @@ def _spread(parameter: Value, x: Value, axis: int, block_size: int = 0) -> Value
     axis = axis_in(rank_of(x), axis)
     size = shape_of(x)[axis]
     if block_size:
+        wanted, given = (
+            graph.replaced(shape_of(x), axis, ceil_div(size, block_size)),
+            shape_of(parameter),
+        )
+        require(given == wanted, f"needs blocks of shape {list(wanted)}, not {list(given)}")
         return graph.gather(parameter, graph.constant(counting(size) // block_size), axis)
     return graph.as_shape(parameter, [size, *[1] * (rank_of(x) - axis - 1)])
 
@@ -47,13 +53,28 @@ def quantize(
 ) -> Value:
     dtype = dtype_from(output_dtype) if output_dtype else np.dtype(np.uint8)
     division = dtype_from(precision) if precision else dtype_of(scale)
+    if division.kind != "f":  # the quotient is to be rounded, not cut
+        division = np.dtype(np.float64)
     divisor = graph.as_dtype(_spread(scale, x, axis, block_size), division)
-    steps = graph.as_dtype(graph.div(graph.as_dtype(x, division), divisor), np.float32)
+    steps = graph.in_single_precision(graph.div(graph.as_dtype(x, division), divisor))
     steps = graph.round_even(steps)
     if zero_point is not None:
+        agree = not output_dtype or dtype == dtype_of(zero_point)
+        require(agree, f"has the output_dtype {dtype}, but a zero point of {dtype_of(zero_point)}")
         dtype, offset = dtype_of(zero_point), _spread(zero_point, x, axis, block_size)
-        steps = graph.add(steps, graph.as_dtype(offset, np.float32))
+        steps = graph.add(steps, graph.as_dtype(offset, dtype_of(steps)))
     return common.saturated(steps, dtype)
+
+
+@importer("DynamicQuantizeLinear")
+def quantize_to_fit(x: Value) -> tuple[Value, Value, Value]:
+    zero, axes = graph.constant_like(x, 0), range(rank_of(x))
+    low = graph.minimum(graph.as_shape(graph.reduce(x, axes, "min"), ()), zero)
+    high = graph.maximum(graph.as_shape(graph.reduce(x, axes, "max"), ()), zero)
+    step = graph.div(graph.sub(high, low), graph.constant_like(x, 255))
+    scale = graph.select(graph.equal(high, low), graph.constant_like(x, 1), step)
+    zero_point = quantize(graph.neg(low), scale)
+    return quantize(x, scale, zero_point), scale, zero_point
 
 
 @importer("DequantizeLinear")
@@ -84,10 +105,11 @@ def conv_integer(
     weight: Value,
     x_zero_point: Value | None = None,
     weight_zero_point: Value | None = None,
-    **attributes: Any,
+    **attributes: Unpack[windows.Filtering],
 ) -> Value:
-    operands = _centred(x, x_zero_point, 1), _centred(weight, weight_zero_point, 0)
-    return windows.conv(*operands, **attributes)
+    return windows.conv(
+        _centred(x, x_zero_point, 1), _centred(weight, weight_zero_point, 0), **attributes
+    )
 
 
 def _requantized(sums: Value, step: Value, scale: Value, zero_point: Value) -> Value:
@@ -123,8 +145,9 @@ def quantized_conv(
     scale: Value,
     zero_point: Value,
     bias: Value | None = None,
-    **attributes: Any,
+    **attributes: Unpack[windows.Filtering],
 ) -> Value:
-    sums = conv_integer(x, weight, x_zero_point, weight_zero_point, bias=bias, **attributes)
+    operands = _centred(x, x_zero_point, 1), _centred(weight, weight_zero_point, 0)
+    sums = windows.conv(*operands, bias, **attributes)
     step = graph.mul(_spread(x_scale, x, 1), _spread(weight_scale, sums, 1))
     return _requantized(sums, step, scale, zero_point)

@@ -44,8 +44,10 @@ class _Stretch:
     old: int
     new: int
     scale: float
+    start: float  # of the region of interest, as a fraction of the axis
+    end: float
 
-    def sources(self, transformation: Transformation, start: float, end: float) -> Array:
+    def sources(self, transformation: Transformation) -> Array:
         """Where in the input each output lies."""
         x = counting(self.new)
         match transformation:
@@ -57,7 +59,9 @@ class _Stretch:
                 return np.asarray(x * (self.old - 1) / max(self.new - 1, 1))
             case "tf_crop_and_resize":
                 fractions = x / (self.new - 1) if self.new > 1 else x + 0.5
-                return np.asarray((start + fractions * (end - start)) * (self.old - 1))
+                return np.asarray(
+                    (self.start + fractions * (self.end - self.start)) * (self.old - 1)
+                )
             case "pytorch_half_pixel" if self.new == 1:
                 return x * 0.0
             case "half_pixel_symmetric":
@@ -68,10 +72,16 @@ class _Stretch:
 
 
 def _stretches(
-    shape: graph.Shape, axes: list[int], scales: Array, sizes: list[int], policy: AspectPolicy
+    shape: graph.Shape,
+    axes: list[int],
+    region: Array,
+    scales: Array,
+    sizes: list[int],
+    policy: AspectPolicy,
 ) -> list[_Stretch]:
     require(bool(sizes) != bool(scales.size), "needs either scales or sizes")
-    old = [shape[axis] for axis in axes]
+    graph.require_lengths(2 * len(axes), roi=region.tolist())
+    old, (starts, ends) = [shape[axis] for axis in axes], region.reshape(2, -1)
     if sizes:
         graph.require_lengths(len(axes), sizes=sizes)
         factors = [new / max(size, 1) for new, size in zip(sizes, old, strict=True)]
@@ -83,8 +93,9 @@ def _stretches(
         graph.require_lengths(len(axes), scales=scales.tolist())
         require(min(factors) > 0, f"needs positive scales, not {factors}")
         # In single precision, 10 * 0.7 is the 7 that was meant.
-        sizes = [int(size) for size in scales * np.array(old, np.float32)]
-    return [_Stretch(*parts) for parts in zip(axes, old, sizes, factors, strict=True)]
+        sizes = [int(size) for size in scales * np.asarray((ends - starts) * old, np.float32)]
+    columns = axes, old, sizes, factors, starts.tolist(), ends.tolist()
+    return list(map(_Stretch, *columns))
 
 
 def _picked(x: Value, axis: int, indices: Array) -> Value:
@@ -116,8 +127,10 @@ def _filter(sources: Array, cubic: float | None, width: float) -> tuple[Array, A
 def _blended(x: Value, axis: int, taps: Array, weights: Array) -> Value:
     weights = weights / np.where(weights.any(0), weights.sum(0), 1)
     indices = graph.constant(taps.clip(0, shape_of(x)[axis] - 1))
-    factors = graph.constant_like(x, weights.reshape(*taps.shape, *[1] * (rank_of(x) - axis - 1)))
-    products = graph.mul(graph.gather(x, indices, axis), factors)
+    weights = weights.reshape(*taps.shape, *[1] * (rank_of(x) - axis - 1))
+    products = graph.mul(graph.gather(x, indices, axis), graph.constant_like(x, weights))
+    if not weights.all():  # a weight of 0 would not hide an infinity
+        products = graph.select(graph.constant(weights != 0), products, graph.constant_like(x, 0))
     return common.without_axes(graph.reduce(products, [axis], "sum"), [axis])
 
 
@@ -140,22 +153,22 @@ def resize(
     keep_aspect_ratio_policy: AspectPolicy = "stretch",
 ) -> Value:
     shape, dtype, transformation = shape_of(input), dtype_of(input), coordinate_transformation_mode
-    legacy = node.opset < 11  # the scales came second, and there was one way to map coordinates
+    # At first the scales came second, and there was one way to map coordinates.
+    legacy = node.opset < 11 or node.operator == "Upsample"
     if legacy:
         scales, transformation = roi if scales is None else scales, "asymmetric"
     axes = common.axes_in(len(shape), axes or range(len(shape)))
     cropping = transformation == "tf_crop_and_resize"
-    region = roi.tolist() if cropping and roi is not None and roi.size else None
-    region = region or [0] * len(axes) + [1] * len(axes)
+    region = roi if cropping and roi is not None and roi.size else np.repeat([0, 1], len(axes))
     scales = np.empty(0) if scales is None else scales
-    stretches = _stretches(shape, axes, scales, sizes or [], keep_aspect_ratio_policy)
+    stretches = _stretches(shape, axes, region, scales, sizes or [], keep_aspect_ratio_policy)
 
     x, outside = input, []
-    if mode != "nearest" and dtype != np.float64:
-        x = graph.as_dtype(x, np.float32)
-    for index, stretch in enumerate(stretches):
+    if mode != "nearest":
+        x = graph.as_dtype(x, np.promote_types(dtype, np.float32))
+    for stretch in stretches:
         axis, old = stretch.axis, stretch.old
-        sources = stretch.sources(transformation, region[index], region[index + len(axes)])
+        sources = stretch.sources(transformation)
         if np.array_equal(sources, counting(old)) or (stretch.scale == 1 and not cropping):
             continue
         if mode == "nearest":

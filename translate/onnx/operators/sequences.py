@@ -17,8 +17,13 @@ def _index(sequence: TensorSequence, position: int) -> int:
     return position % count
 
 
-@importer("SequenceConstruct", "SequenceEmpty")
-def construct(*items: Value, dtype: int = 1) -> TensorSequence:
+@importer("SequenceEmpty")
+def empty(*, dtype: int = 1) -> TensorSequence:
+    return TensorSequence(())
+
+
+@importer("SequenceConstruct")
+def construct(*items: Value) -> TensorSequence:
     return TensorSequence(items)
 
 

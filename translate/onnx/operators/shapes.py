@@ -9,6 +9,7 @@ import numpy as np
 from optpy import Value, require
 from optpy.arrays import dtype_of, shape_of
 from optpy.dialects import graph
+from optpy.passes.arithmetic import ceil_div
 from optpy.translate.onnx.importers import OnnxNode, Operand, importer
 from optpy.translate.onnx.operators.common import (
     axes_in,
@@ -68,6 +69,25 @@ def transpose(x: Value, *, perm: list[int] | None = None) -> Value:
     return graph.permuted(x, range(rank_of(x))[::-1] if perm is None else perm)
 
 
+@importer("DepthToSpace")
+def depth_to_space(x: Value, *, blocksize: int, mode: Literal["DCR", "CRD"] = "DCR") -> Value:
+    (batch, channels, height, width), n = shape_of(x), blocksize
+    depth = channels // (n * n)
+    split, perm = (
+        ([n, n, depth], [3, 4, 1, 5, 2]) if mode == "DCR" else ([depth, n, n], [1, 4, 2, 5, 3])
+    )
+    blocks = graph.transpose(graph.reshape(x, [batch, *split, height, width]), [0, *perm])
+    return graph.reshape(blocks, [batch, depth, height * n, width * n])
+
+
+@importer("SpaceToDepth")
+def space_to_depth(x: Value, *, blocksize: int, mode: Literal["DCR", "CRD"] = "DCR") -> Value:
+    (batch, channels, height, width), n = shape_of(x), blocksize
+    blocks = graph.reshape(x, [batch, channels, height // n, n, width // n, n])
+    blocks = graph.transpose(blocks, [0, *([3, 5, 1] if mode == "DCR" else [1, 3, 5]), 2, 4])
+    return graph.reshape(blocks, [batch, channels * n * n, height // n, width // n])
+
+
 @importer("Expand")
 def expand(x: Value, shape: list[int]) -> Value:
     return graph.broadcast_to(x, graph.broadcast_shapes(shape_of(x), tuple(shape)))
@@ -112,8 +132,11 @@ def split(
     require(num_outputs in (None, count), f"has {count} outputs, but num_outputs is {num_outputs}")
     if not split:
         length = shape_of(x)[axis]
-        each = -(-length // count)
+        even = length % count == 0 or node.opset >= 18
+        require(even, f"cannot split an axis of size {length} into {count} equal parts")
+        each = ceil_div(length, count)
         split = [max(min(each, length - index * each), 0) for index in range(count)]
+    graph.require_lengths(count, split=split)
     return tuple(pieces(x, axis, split))
 
 
@@ -167,6 +190,15 @@ def pad(
             sources = _folded_in(counting(before + size + after) - before, size, mode)
             x = graph.gather(x, graph.constant(sources), axis)
     return x
+
+
+@importer("CenterCropPad")
+def center_crop_pad(x: Value, shape: list[int], *, axes: list[int] | None = None) -> Value:
+    axes = axes_in(rank_of(x), range(rank_of(x)) if axes is None else axes)
+    graph.require_lengths(len(axes), shape=shape)
+    growth = [size - shape_of(x)[axis] for axis, size in zip(axes, shape, strict=True)]
+    low = [int(amount / 2) for amount in growth]  # an odd element comes or goes at the end
+    return pad(x, [*low, *(both - one for both, one in zip(growth, low, strict=True))], None, axes)
 
 
 def _folded_in(positions: graph.Array, size: int, mode: str) -> graph.Array:
