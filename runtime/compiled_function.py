@@ -14,8 +14,8 @@ from optpy.errors import Error, blame
 from optpy.module import Module
 from optpy.passes.codegen.interface import PlainInterface, Port
 from optpy.passes.loops.memory import row_major_strides
+from optpy.ports import accept
 from optpy.runtime.engine import Engine
-from optpy.runtime.inputs import accept
 
 _GLOBAL = 0xDEADBEEF  # what MLIR gives as the allocation of a global
 

@@ -13,9 +13,9 @@ from optpy.errors import Diagnostic, Error
 from optpy.module import Module
 from optpy.passes.codegen.interface import MODEL_INTERFACE, ModelInterface
 from optpy.passes.codegen.kernel import STATUS_WORDS, THREAD_WORDS
+from optpy.ports import accept
 from optpy.runtime import threads
 from optpy.runtime.engine import Engine
-from optpy.runtime.inputs import accept
 from optpy.runtime.profile import Stopwatch
 
 # Below this much work, a call is over before a sleeping thread could be of use.

@@ -17,7 +17,7 @@ from optpy.passes.codegen.interface import PlainInterface
 from optpy.passes.entry import find_entry, functions_of
 from optpy.passes.low.buffers import Buffers
 from optpy.passes.low.plan import arena_offsets
-from optpy.runtime.inputs import accept
+from optpy.ports import accept
 
 # Gets each op that computes something, with its results. Their memory may be reused afterwards.
 Observer = Callable[[ir.OpView, Sequence[Array]], None]

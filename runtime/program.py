@@ -18,10 +18,10 @@ from optpy.passes.codegen.interface import MODEL_INTERFACE, Port
 from optpy.passes.entry import find_entry
 from optpy.passes.pipelines import lower
 from optpy.pipeline import Instrument
+from optpy.ports import as_array
 from optpy.runtime.compiled_function import CompiledFunction
 from optpy.runtime.compiled_model import CompiledModel
 from optpy.runtime.engine import avoid_library_names, check_target
-from optpy.runtime.inputs import as_array
 from optpy.runtime.interpreter import Interpreter
 from optpy.runtime.profile import Timing, interpreted_timings
 from optpy.runtime.threads import thread_count
