@@ -1,5 +1,6 @@
 """A node's shape rule and NumPy meaning, used without a node in the IR."""
 
+import functools
 import types
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -9,9 +10,7 @@ from optpy import Op
 T = TypeVar("T", bound=Op)
 
 
-_PLAIN: dict[type, Any] = {}
-
-
+@functools.cache
 def _with_plain_fields(kind: Any) -> Any:
     plain: Any = types.new_class(kind.__name__, (kind,))
     for name in ("location", *(field.name for field in kind.schema.parameters)):
@@ -22,7 +21,7 @@ def _with_plain_fields(kind: Any) -> Any:
 
 def stand_in(kind: type[T], fields: Mapping[str, Any]) -> T:
     """An instance of `kind` with these fields. Its operands may be buffers, or just types."""
-    plain = _PLAIN.get(kind) or _PLAIN.setdefault(kind, _with_plain_fields(kind))
+    plain = _with_plain_fields(kind)
     node: T = plain.__new__(plain)
     for name, value in fields.items():
         setattr(node, name, value)

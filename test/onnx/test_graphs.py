@@ -177,6 +177,14 @@ def test_sequences_leave_no_trace():
     assert_matches_onnxruntime(model, {"x": X})
 
 
+def test_the_graph_of_a_standard_function_reads_the_names_around_it():
+    model = from_text("""g (float[2, 3] x) => (float[2, 3] y) <float two = {2.0}> {
+        rows = SplitToSequence(x)
+        mapped = SequenceMap<body = b (float[1, 3] r) => (float[1, 3] z) { z = Mul(r, two) }>(rows)
+        y = ConcatFromSequence<axis = 0>(mapped) }""")
+    np.testing.assert_equal(run(model, {"x": X})[0], 2 * X)
+
+
 def test_one_message_lists_every_unsupported_operator():
     model = from_text("""
         g (float[n, n] x) => (float y) {

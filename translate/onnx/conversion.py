@@ -222,7 +222,9 @@ class Conversion:
         require(len(inputs) <= most, f"has {len(inputs)} inputs, but takes at most {most}")
         names = dict.fromkeys(function.input) | dict(zip(function.input, inputs, strict=False))
         opsets = {**scope.opsets, **opsets_of(function.opset_import)}
-        scope = replace(scope, names=ChainMap(names), opsets=opsets, depth=scope.depth + 1)
+        # The graph that `SequenceMap` is given may read the names around the call.
+        outer = scope.names.maps if scope.standard else []
+        scope = replace(scope, names=names_of(names, *outer), opsets=opsets, depth=scope.depth + 1)
         self.run(function.node, scope, ())
         wanted = zip(function.output, outputs, strict=False)
         return [self._look_up(formal, scope) if actual else None for formal, actual in wanted]
