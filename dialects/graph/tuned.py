@@ -20,7 +20,7 @@ from optpy.dialects.graph.elementwise import Unary
 from optpy.dialects.graph.expressions import Expression
 from optpy.dialects.graph.functions import error_function
 from optpy.dialects.graph.movement import Transpose
-from optpy.dialects.graph.windows import window_spans
+from optpy.dialects.graph.windows import window_positions, window_spans
 
 __all__ = [
     "ConvDepthwise",
@@ -74,17 +74,6 @@ def require_tile(rows: int, columns: int, lanes: int) -> None:
 def require_panels(panels: int, columns: int, channels: int) -> None:
     fits = (panels - 1) * columns < channels <= panels * columns
     require(fits, f"has {panels} panels of {columns} columns for {channels} channels")
-
-
-def window_positions(
-    sizes: Sequence[int], window: Sequence[int], strides: Sequence[int], dilations: Sequence[int]
-) -> Shape:
-    require_lengths(len(sizes), window=window, strides=strides, dilations=dilations)
-    positive = min((*window, *strides, *dilations), default=1) > 0
-    require(positive, "needs a positive window, strides and dilations")
-    axes = list(zip(sizes, window_spans(window, dilations), strides, strict=True))
-    require(all(span <= size for size, span, _ in axes), "has a window larger than its input")
-    return tuple((size - span) // stride + 1 for size, span, stride in axes)
 
 
 def padded_sizes(shape: Shape, low: Sequence[int], high: Sequence[int]) -> list[int]:

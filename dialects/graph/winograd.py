@@ -17,9 +17,9 @@ from optpy.dialects.graph.tuned import (
     require_panels,
     require_tile,
     single_precision,
-    window_positions,
     window_view,
 )
+from optpy.dialects.graph.windows import window_positions
 
 __all__ = ["GuardedWinogradConv", "WinogradConv", "guarded_winograd_conv", "winograd_conv"]
 

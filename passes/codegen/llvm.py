@@ -10,7 +10,7 @@ from optpy import Error, NamedPipeline, Op, Pass, before, erase, walk
 from optpy.bindings import PassManager, ir, submodule
 from optpy.passes.codegen.interface import MODEL_INTERFACE, PLAIN_INTERFACE, PlainInterface
 
-_BUFFERIZE = [
+BUFFERIZE = [
     "convert-elementwise-to-linalg",
     "one-shot-bufferize{bufferize-function-boundaries"
     " function-boundary-type-conversion=identity-layout-map}",
@@ -89,7 +89,7 @@ class ToBranches(Pass, name="codegen-to-branches", required=True):
                 inner.attributes[PLAIN_INTERFACE] = PlainInterface.of(inner).to_attribute()
         if any(not inner.operation.name.startswith("llvm.") for inner in others):
             if any(map(_has_tensors, others)):
-                _run(op, _BUFFERIZE)
+                _run(op, BUFFERIZE)
             for copy in walk(op, "memref.copy"):
                 _copy_by_loops(copy)
             _run(op, _TO_LOOPS)
