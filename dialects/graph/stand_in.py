@@ -21,7 +21,8 @@ def _with_plain_fields(kind: Any) -> Any:
 
 def stand_in(kind: type[T], fields: Mapping[str, Any]) -> T:
     """An instance of `kind` with these fields. Its operands may be buffers, or just types."""
-    plain = _with_plain_fields(kind)
+    key: type = kind
+    plain = _with_plain_fields(key)
     node: T = plain.__new__(plain)
     for name, value in fields.items():
         setattr(node, name, value)

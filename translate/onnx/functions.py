@@ -75,10 +75,9 @@ def _check_call(schema: Schema, call: NodeProto, types: Sequence[TypeProto]) -> 
         if name == "reduction" and schema.name.endswith("Loss"):  # the body sums for any other
             given = attribute.s.decode()
             require(given in ("none", "sum", "mean"), f"has a bad 'reduction': it is {given!r}")
+    typed = {name: type for name, type in zip(call.input, types, strict=True) if name}
     try:
-        infer_node_outputs(
-            schema, call, {n: t for n, t in zip(call.input, types, strict=True) if n}
-        )
+        infer_node_outputs(schema, call, typed)
     except (ValidationError, InferenceError) as error:
         raise Error(f"is not valid: {str(error).splitlines()[0]}") from None
 

@@ -22,18 +22,16 @@ def rounded_once(
 
     @functools.wraps(function)
     def widened(x: Value, /, *others: P.args, **attributes: P.kwargs) -> Value:
-        return graph.as_dtype(
-            function(graph.in_single_precision(x), *others, **attributes), dtype_of(x)
-        )
+        result = function(graph.in_single_precision(x), *others, **attributes)
+        return graph.as_dtype(result, dtype_of(x))
 
     return widened
 
 
 def as_float(x: Value) -> Value:
     """`x` in a type to compute in: integers as f64, and f16 as f32."""
-    return (
-        graph.in_single_precision(x) if dtype_of(x).kind == "f" else graph.as_dtype(x, np.float64)
-    )
+    whole = dtype_of(x).kind != "f"
+    return graph.as_dtype(x, np.float64) if whole else graph.in_single_precision(x)
 
 
 def rank_of(value: Value) -> int:

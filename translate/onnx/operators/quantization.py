@@ -21,10 +21,8 @@ def _spread(parameter: Value, x: Value, axis: int, block_size: int = 0) -> Value
     axis = axis_in(rank_of(x), axis)
     size = shape_of(x)[axis]
     if block_size:
-        wanted, given = (
-            graph.replaced(shape_of(x), axis, ceil_div(size, block_size)),
-            shape_of(parameter),
-        )
+        given = shape_of(parameter)
+        wanted = graph.replaced(shape_of(x), axis, ceil_div(size, block_size))
         require(given == wanted, f"needs blocks of shape {list(wanted)}, not {list(given)}")
         return graph.gather(parameter, graph.constant(counting(size) // block_size), axis)
     return graph.as_shape(parameter, [size, *[1] * (rank_of(x) - axis - 1)])
@@ -107,9 +105,8 @@ def conv_integer(
     weight_zero_point: Value | None = None,
     **attributes: Unpack[windows.Filtering],
 ) -> Value:
-    return windows.conv(
-        _centred(x, x_zero_point, 1), _centred(weight, weight_zero_point, 0), **attributes
-    )
+    operands = _centred(x, x_zero_point, 1), _centred(weight, weight_zero_point, 0)
+    return windows.conv(*operands, **attributes)
 
 
 def _requantized(sums: Value, step: Value, scale: Value, zero_point: Value) -> Value:
