@@ -1,6 +1,7 @@
-"""Adds assertions that a program stays within its tensors and memrefs, and that loops advance."""
+"""Adds assertions that a program keeps its indices within their bounds."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 from optpy import Module, Pipeline, Value, before, walk
 from optpy.bindings import ir
@@ -12,47 +13,72 @@ _VERIFY = "generate-runtime-verification{verbose-level=0}"
 _VERIFY_SIZES = f"func.func(lower-affine),convert-elementwise-to-linalg,{_VERIFY}"
 # Later steps of `to-llvm` would take the subviews apart.
 _VERIFY_ACCESSES = ",".join([*BUFFERIZE, "convert-linalg-to-loops", "lower-affine", _VERIFY])
-_STEPS = {"scf.for": "step", "scf.parallel": "step", "scf.forall": "dynamicStep"}
+
+# MLIR has no checks of its own for these.
+_LOOPS = {"scf.for": "step", "scf.parallel": "step", "scf.forall": "dynamicStep"}
+_BASES = ("affine.linearize_index", "affine.delinearize_index")
 _VECTOR_READS = ("vector.load", "vector.transfer_read")
 _VECTOR_WRITES = ("vector.store", "vector.transfer_write")
 
+_Pair = tuple[Value, Value]  # of which the first must be less
+
 
 def assert_bounds(module: Module, strictly: bool) -> None:
-    """Lowers `module` to loops. Unless `strictly`, it may read a vector past a memref's end."""
+    """Lowers `module` to loops. `strictly` adds what only the original is held to."""
     if strictly:
-        _assert_positive_steps(module)
+        for op in walk(module.operation):
+            if op.operation.name in _LOOPS:
+                _assert_less(op, _positive_steps(op))
+            elif op.operation.name in _BASES and isinstance(op.results[0].type, ir.IndexType):
+                _assert_less(op, _within_basis(op))
         Pipeline(_VERIFY_SIZES).run(module)
     Pipeline(_VERIFY_ACCESSES).run(module)
+    # A pass may have a vector read past the end, and drop the extra elements.
     watched = _VECTOR_WRITES + _VECTOR_READS * strictly
     for op in walk(module.operation):
         if op.operation.name in watched and not _is_masked(op):
-            with before(op):
-                for holds in _within(op):
-                    cf.assert_(holds, "out of bounds")
+            _assert_less(op, _within_memref(op))
 
 
-def _assert_positive_steps(module: Module) -> None:
-    for op in walk(module.operation):
-        if field := _STEPS.get(op.operation.name):
-            steps = getattr(op, field)
-            with before(op):
-                for step in [steps] if isinstance(steps, Value) else steps:
-                    zero = arith.constant(step.type, 0)
-                    cf.assert_(arith.cmpi(arith.CmpIPredicate.sgt, step, zero), "no progress")
+def _assert_less(op: ir.OpView, pairs: Iterator[_Pair]) -> None:
+    with before(op):
+        for low, high in pairs:
+            cf.assert_(arith.cmpi(arith.CmpIPredicate.slt, low, high), "out of bounds")
+
+
+def _index(number: int) -> Value:
+    return arith.constant(ir.IndexType.get(), number)
+
+
+def _positive_steps(loop: ir.OpView) -> Iterator[_Pair]:
+    steps = getattr(loop, _LOOPS[loop.operation.name])
+    for step in [steps] if isinstance(steps, Value) else steps:
+        yield arith.constant(step.type, 0), step
+
+
+def _within_basis(op: ir.OpView) -> Iterator[_Pair]:
+    """A basis may leave out its outermost size, which is only a bound."""
+    dynamic = iter(op.dynamic_basis)
+    basis = [_index(size) if size >= 0 else next(dynamic) for size in op.static_basis]
+    yield from ((_index(0), size) for size in basis)
+    if op.operation.name == "affine.delinearize_index":
+        yield _index(-1), op.linear_index
+        if len(basis) == len(op.results):
+            yield op.linear_index, reduce(arith.muli, basis)
+    elif op.disjoint:
+        yield from ((_index(-1), index) for index in op.multi_index)
+        yield from zip(list(op.multi_index)[::-1], basis[::-1], strict=False)
 
 
 def _is_masked(op: ir.OpView) -> bool:
     return getattr(op, "mask", None) is not None or op.operation.parent.name == "vector.mask"
 
 
-def _within(op: ir.OpView) -> Iterator[Value]:
-    """MLIR has no checks of its own for vectors."""
-    index, at_most = ir.IndexType.get(), arith.CmpIPredicate.sle
+def _within_memref(op: ir.OpView) -> Iterator[_Pair]:
     for axis, (start, length) in enumerate(zip(op.indices, _lengths(op), strict=True)):
-        yield arith.cmpi(at_most, arith.constant(index, 0), start)
+        yield _index(-1), start
         if length:
-            size = memref.dim(op.base, arith.constant(index, axis))
-            yield arith.cmpi(at_most, arith.constant(index, length), arith.subi(size, start))
+            yield _index(length - 1), arith.subi(memref.dim(op.base, _index(axis)), start)
 
 
 def _lengths(op: ir.OpView) -> list[int]:
@@ -62,7 +88,7 @@ def _lengths(op: ir.OpView) -> list[int]:
     if isinstance(op.base.type.element_type, ir.VectorType):
         return lengths
     if "permutation_map" not in op.attributes:
-        return lengths[vector.rank :] + vector.shape
+        return [*lengths, *vector.shape][vector.rank :]
     axes = zip(op.permutation_map.value.results, vector.shape, op.in_bounds, strict=True)
     for axis, length, is_promised in axes:
         if isinstance(axis, ir.AffineDimExpr):

@@ -37,8 +37,8 @@ _DRAWS = [
 _MIXED_SAMPLES, _RESIZED_SAMPLES = 64, 256
 # Sliding a window of the first size over the second leaves the first.
 _TWO_SIZES = 3, 5
-# Dynamic dimensions shrink until the inputs have no more bytes.
-_MOST_BYTES = 1 << 18
+# Dynamic dimensions shrink, as far as this size, until a set has no more than these bytes.
+LEAST_SIZE, _MOST_BYTES = 2, 1 << 18
 
 _ARITHMETIC = ("arith.", "math.", "func.func", "func.return", "scf.if", "scf.yield")
 _KEEP_VALUES = (
@@ -84,21 +84,25 @@ class Sampler:
             yield self._sample(chosen, self._sizes(chosen[0].size), {}, random)
 
     def resized(self) -> Iterator[Sample]:
-        """Sets whose dynamic dimensions differ. Only a run can tell which of them must agree."""
+        """Sets whose dynamic dimensions are large, or differ. Only a run tells which must agree."""
         random = np.random.default_rng([self.seed, len(_DRAWS) + 1])
         count = sum(size < 0 for port in self.ports for size in port.shape)
+        for draw in [*_DRAWS[:-1], _Draw("normal", range(8, 33))] if count else ():
+            yield self._sample([draw] * len(self.ports), self._sizes(_DRAWS[-1].size), {}, random)
         draws = [_Draw("normal", range(min(_TWO_SIZES)))] * len(self.ports)
         patterns = random.choice(_TWO_SIZES, (_RESIZED_SAMPLES, count)).tolist()
         for sizes in dict.fromkeys(map(tuple, patterns)):
             if len(set(sizes)) > 1:
                 yield self._sample(draws, iter(sizes), self.limits, random)
 
-    def _sizes(self, wanted: int) -> Iterator[int]:
-        def fits(size: int) -> bool:
-            counts = (prod(_shape(port, repeat(size))) * port.dtype.itemsize for port in self.ports)
-            return size <= 2 or sum(counts) <= _MOST_BYTES
+    def bytes_at(self, size: int) -> int:
+        """Those of a set in which each dynamic dimension has this size."""
+        return sum(prod(_shape(port, repeat(size))) * port.dtype.itemsize for port in self.ports)
 
-        return repeat(next(filter(fits, range(wanted, 0, -1))))
+    def _sizes(self, size: int) -> Iterator[int]:
+        while size > LEAST_SIZE and self.bytes_at(size) > _MOST_BYTES:
+            size -= 1
+        return repeat(size)
 
     def _sample(
         self,

@@ -1,7 +1,6 @@
 """Finds inputs on which a function is well defined, by running it on them."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,12 +13,14 @@ from optpy.runtime.check.executable import Executable, Outputs, Unrunnable
 from optpy.runtime.check.guards import Guarding
 from optpy.runtime.check.programs import Program
 from optpy.runtime.check.running import Broke, Ran, run
-from optpy.runtime.check.samples import Sample, Sampler
+from optpy.runtime.check.samples import LEAST_SIZE, Sample, Sampler
 
 Trial: TypeAlias = tuple[list[Sample], Ran]
 
 # With more bytes of constants and inputs than this, one sample tells enough and costs enough.
 _MOST_BYTES_FOR_MANY_SAMPLES = 1 << 20
+# A check holds several copies of a sample, and must not be what exhausts the memory.
+_MOST_MADE_UP_BYTES = 1 << 29
 # In seconds. A run that is over the short limit is dropped if another sample has done without it.
 _SHORT_LIMIT, _LONG_LIMIT = 1.0, 60.0
 # Each crash or hang costs a compilation, so after these the samples before it have to do.
@@ -60,14 +61,14 @@ class Trials:
     def made_up(self, seed: int, preferred: Mapping[str, Array]) -> Trial:
         executable = self._executable
         sampler = Sampler(executable.inputs, executable.index_limits(), seed, preferred)
-        alike = sampler.alike()
-        first = next(alike)
-        if _bytes(first) + _bytes(self._program.parcel.constants) > _MOST_BYTES_FOR_MANY_SAMPLES:
-            return self._best_one(chain([first], alike))
+        if (size := sampler.bytes_at(LEAST_SIZE)) > _MOST_MADE_UP_BYTES:
+            raise NoValidInputs(f"its inputs take {size >> 20:,} MiB; give them with --inputs")
+        if size + _bytes(self._program.parcel.constants) > _MOST_BYTES_FOR_MANY_SAMPLES:
+            return self._best_one(sampler.alike())
         bolder = _affordable(sampler.mixed(executable.function)) if executable.is_plain else []
         if executable.function.operation.name == "func.func":  # LLVM's types have no bounds
             bolder += _affordable(sampler.resized())
-        return self._well_defined([first, *alike], bolder)
+        return self._well_defined(list(sampler.alike()), bolder)
 
     def _best_one(self, drawn: Iterable[Sample]) -> Trial:
         with_nan, refusals = [], []

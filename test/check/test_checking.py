@@ -134,6 +134,11 @@ def test_the_first_version_that_runs_is_the_reference():
         (DIFFERENCE, "symbol-privatize,symbol-dce", "is gone"),
         ("func.func @f(%a: f32) {\n%b = arith.negf %a : f32\nreturn }", "cse", "has no result"),
         (
+            "func.func @f(%m: memref<1000000000xf32>) {\n%b = arith.constant 0\nreturn }",
+            "cse",
+            "its inputs take 3,814 MiB",
+        ),
+        (
             "func.func private @g(%a: f32) {\n%b = arith.negf %a : f32\nreturn }" + DIFFERENCE,
             "func.func(cse)",
             "no function that can be run uses",

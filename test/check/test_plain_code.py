@@ -162,6 +162,14 @@ def test_a_loop_gets_no_step_of_zero():
     )
 
 
+@pytest.mark.parametrize("basis, status", [("(2, 4)", "passed"), ("(4)", "failed")])
+def test_an_index_stays_within_a_basis_that_bounds_it(basis, status):
+    split = f"%r, %rest = affine.delinearize_index %a into {basis} : index, index"
+    bit = "%two = arith.constant 2 : index\n %one = arith.constant 1 : index\n"
+    bit += "%high = arith.shrui %a, %two : index\n %r = arith.andi %high, %one : index"
+    assert note_on(function("index", split), split, bit)[0] == status
+
+
 @pytest.mark.parametrize("allocate", ["memref.alloc", "memref.alloca"])
 def test_a_result_that_rests_on_new_memory_is_not_relied_on(allocate):
     read = "%r = memref.load %m[] : memref<f32>"
