@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from optpy.pass_types import NamedPipeline
-from optpy.passes.irgen import concats, fusion, instructions, schedule
-
-__all__ = ["INLINE", "IRGen", "concats", "fusion", "instructions", "schedule"]
+from optpy.passes.irgen import concats, fusion, instructions, schedule  # noqa: F401  (passes)
 
 # There is no call instruction: one arena serves a whole function.
 INLINE = "inline{default-pipeline=}"

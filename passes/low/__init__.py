@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from optpy.pass_types import NamedPipeline
-from optpy.passes.low import dead_stores, lifetimes, plan, sharing, views
-
-__all__ = ["LowOptimize", "dead_stores", "lifetimes", "plan", "sharing", "views"]
+from optpy.passes.low import dead_stores, lifetimes, plan, sharing, views  # noqa: F401  (passes)
 
 
 class LowOptimize(NamedPipeline, name="low-optimize"):

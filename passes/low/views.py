@@ -7,6 +7,7 @@ from optpy import Value, before, erase
 from optpy.arrays import dtype_of, shape_of
 from optpy.dialects import graph, low
 from optpy.passes.low.buffers import Buffers, LowPass
+from optpy.passes.optimize.axes import keeps_order
 
 
 class Move(NamedTuple):
@@ -33,8 +34,7 @@ def moves_of(instruction: low.Instruction) -> list[Move]:
     ):
         return [Move(1, 0, size, 0)]
     if kind is graph.Transpose:
-        long_axes = [axis for axis in instruction.perm if shape_of(inputs[0])[axis] > 1]
-        return [Move(1, 0, size, 0)] if long_axes == sorted(long_axes) else []
+        return [Move(1, 0, size, 0)] if keeps_order(shape_of(inputs[0]), instruction.perm) else []
     if kind is graph.Slice and size:
         start, stride, run = 0, dtype_of(out).itemsize, dtype_of(out).itemsize
         axes = zip(instruction.as_node().ranges(), shape_of(inputs[0]), strict=True)
