@@ -12,6 +12,7 @@ from optpy import Error, Module, Op, Value, before, replace, walk
 from optpy.arrays import Array, dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.errors import blame
+from optpy.passes.loops.emit import integer_attribute
 from optpy.upstream import arith, bufferization, llvm, memref
 
 
@@ -38,7 +39,9 @@ class Callbacks:
         starts = [
             arith.index_cast(word, memref.extract_aligned_pointer_as_index(b)) for b in buffers
         ]
-        llvm.call(None, [pointer_at(ctypes.cast(pointer, ctypes.c_void_p).value), *starts], [], [])
+        llvm.call(
+            None, [pointer_at(ctypes.cast(pointer, ctypes.c_void_p).value or 0), *starts], [], []
+        )
 
     def raise_error(self) -> None:
         error, self._error = self._error, None
@@ -63,10 +66,13 @@ class Callbacks:
         return copy
 
 
-def pointer_at(address: int | None) -> Value:
+def integer(number: int, bits: int = 64) -> Value:
+    return llvm.mlir_constant(integer_attribute(number, bits))
+
+
+def pointer_at(address: int) -> Value:
     """Builds an `!llvm.ptr` to memory of this process."""
-    number = llvm.mlir_constant(ir.IntegerAttr.get(ir.IntegerType.get_signless(64), address))
-    return llvm.inttoptr(llvm.PointerType.get(), number)
+    return llvm.inttoptr(llvm.PointerType.get(), integer(address))
 
 
 def _array_at(address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:

@@ -7,11 +7,9 @@ from optpy import Error, Module, Value, after, before, erase, walk
 from optpy.bindings import ir
 from optpy.errors import Diagnostic
 from optpy.passes.entry import functions_of
-from optpy.runtime.check.callbacks import pointer_at
-from optpy.runtime.check.poison import undefined
+from optpy.runtime.check.callbacks import integer, pointer_at
+from optpy.runtime.check.poison import calls, fill_with_junk, undefined
 from optpy.upstream import llvm
-
-_JUNK = 0x4B  # repeated, it is a large number in every type
 
 
 class Guarding(Enum):
@@ -31,13 +29,13 @@ class Guards:
         self._latest, self._unheard = ctypes.c_int64(0), ctypes.c_int64(0)
         if guarding is Guarding.EVERYTHING:
             for op in [op for top in functions_of(module).values() for op in walk(top)]:
-                _fill_with_junk(op)
+                fill_with_junk(op)
                 for condition, complaint in undefined(op):
                     with after(condition.owner):
                         self._note(complaint, op, condition)
         for function in functions_of(module).values():
             for call in walk(function, "llvm.call"):
-                if _calls(call, "abort"):
+                if calls(call, "abort"):
                     self._return_instead(call, function)
 
     def raise_error(self) -> None:
@@ -55,7 +53,7 @@ class Guards:
             if isinstance(kind := condition.type, ir.VectorType):
                 condition = llvm.intr_vector_reduce_or(kind.element_type, condition)
             target = llvm.select(condition, target, pointer_at(ctypes.addressof(self._unheard)))
-        llvm.store(_integer(len(self._complaints)), target, volatile_=True)
+        llvm.store(integer(len(self._complaints)), target, volatile_=True)
 
     def _return_instead(self, abort: ir.OpView, function: ir.OpView) -> None:
         *_, end = abort.operation.block
@@ -67,25 +65,3 @@ class Guards:
                 llvm.return_(arg=None if str(kind) == "!llvm.void" else llvm.mlir_zero(kind))
             erase(abort)
             erase(end)
-
-
-def _calls(op: ir.OpView, name: str) -> bool:
-    return op.operation.name == "llvm.call" and getattr(op.callee, "value", None) == name
-
-
-def _integer(number: int, bits: int = 64) -> Value:
-    return llvm.mlir_constant(ir.IntegerAttr.get(ir.IntegerType.get_signless(bits), number))
-
-
-def _fill_with_junk(op: ir.OpView) -> None:
-    """A result that rests on new memory then differs from that of a run without guards."""
-    is_alloca = op.operation.name == "llvm.alloca"
-    if not is_alloca and not _calls(op, "malloc"):
-        return
-    with after(op):
-        size = op.operands[0]
-        if is_alloca:
-            null, dynamic = llvm.mlir_zero(op.result.type), [-(2**31)]
-            end = llvm.getelementptr(null.type, null, [size], dynamic, op.elem_type, None)
-            size = llvm.ptrtoint(ir.IntegerType.get_signless(64), end)
-        llvm.intr_memset(op.result, _integer(_JUNK, 8), size, False)

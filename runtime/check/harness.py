@@ -98,7 +98,8 @@ def _take_globals(module: Module) -> dict[str, tuple[Array, Array]]:
 
 
 def _initial_value(variable: ir.OpView) -> Array | None:
-    kind, shape = variable.attributes["global_type"].value, []
+    kind = variable.attributes["global_type"].value
+    shape: list[int] = []
     while isinstance(kind, llvm.ArrayType):
         kind, shape = kind.element_type, [*shape, kind.num_elements]
     value, initializer = variable.attributes.get("value"), walk(variable)[1:]

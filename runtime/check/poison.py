@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from optpy import Value, after, before
 from optpy.bindings import ir
+from optpy.runtime.check.callbacks import integer
 from optpy.upstream import llvm
 
 _SHIFTS = ("llvm.shl", "llvm.lshr", "llvm.ashr")
 _WRAPPING = ("llvm.add", "llvm.sub", "llvm.mul", "llvm.shl", "llvm.trunc")
 _REMAINDERS = {f"llvm.{sign}{op}": f"llvm.{sign}rem" for sign in "su" for op in ("div", "rem")}
 _NAN_OR_INFINITE = 0x207  # as `llvm.is.fpclass` counts
+_JUNK = 0x4B  # repeated, it is a large number in every type
 _Is = llvm.ICmpPredicate
 
 
@@ -26,6 +28,27 @@ def undefined(op: ir.OpView) -> list[tuple[Value, str]]:
         with after(op):
             found += [*_out_of_range(op), *_broken_promises(op)]
     return found
+
+
+def fill_with_junk(op: ir.OpView) -> None:
+    """A result that rests on new memory or on poison then differs from that of a plain run."""
+    name = op.operation.name
+    if name in ("llvm.mlir.poison", "llvm.mlir.undef"):
+        if isinstance(_element(op.result), ir.IntegerType | ir.FloatType):
+            with before(op):
+                op.result.replace_all_uses_with(_like(op.result, -1))
+    elif name == "llvm.alloca" or calls(op, "malloc"):
+        with after(op):
+            size = op.operands[0]
+            if name == "llvm.alloca":
+                null, dynamic = llvm.mlir_zero(op.result.type), [-(2**31)]
+                end = llvm.getelementptr(null.type, null, [size], dynamic, op.elem_type, None)
+                size = llvm.ptrtoint(ir.IntegerType.get_signless(64), end)
+            llvm.intr_memset(op.result, integer(_JUNK, 8), size, False)
+
+
+def calls(op: ir.OpView, name: str) -> bool:
+    return op.operation.name == "llvm.call" and getattr(op.callee, "value", None) == name
 
 
 def _bad_division(op: ir.OpView) -> Iterator[tuple[Value, str]]:
@@ -86,11 +109,16 @@ def _broken_promises(op: ir.OpView) -> Iterator[tuple[Value, str]]:
 
 
 def _no_wrap_flags(op: ir.OpView) -> list[str]:
-    """The bindings show them only in text. Printing `op` itself would number its whole function."""
-    alone = op.operation.clone(ip=False)
-    flags = alone.get_asm(assume_verified=True).partition("overflow<")[2].partition(">")[0]
-    alone.erase()
+    flags = text_of(op).partition("overflow<")[2].partition(">")[0]
     return flags.split(", ") if flags else []
+
+
+def text_of(op: ir.OpView) -> str:
+    """The bindings show some flags only in text. Printing `op` itself would number its function."""
+    alone = op.operation.clone(ip=False)
+    text: str = alone.get_asm(assume_verified=True)
+    alone.erase()
+    return text
 
 
 def _apply(name: str, *operands: Value) -> Value:
@@ -107,8 +135,8 @@ def _width(value: Value) -> int:
 
 def _with_bits(value: Value, bits: int) -> ir.Type:
     """The type of as many integers as `value` has elements."""
-    integer, kind = ir.IntegerType.get_signless(bits), value.type
-    return ir.VectorType.get(kind.shape, integer) if isinstance(kind, ir.VectorType) else integer
+    element, kind = ir.IntegerType.get_signless(bits), value.type
+    return ir.VectorType.get(kind.shape, element) if isinstance(kind, ir.VectorType) else element
 
 
 def _like(value: Value, number: float) -> Value:

@@ -170,11 +170,24 @@ def test_an_index_stays_within_a_basis_that_bounds_it(basis, status):
     assert note_on(function("index", split), split, bit)[0] == status
 
 
-@pytest.mark.parametrize("allocate", ["memref.alloc", "memref.alloca"])
-def test_a_result_that_rests_on_new_memory_is_not_relied_on(allocate):
-    read = "%r = memref.load %m[] : memref<f32>"
-    text = function("f32", f"%m = {allocate}() : memref<f32>\n {read}")
-    status, summary = note_on(text, read, "%r = arith.negf %a : f32")
+@pytest.mark.parametrize("promise, status", [("disjoint", "passed"), ("", "failed")])
+def test_disjoint_indices_stay_within_their_basis(promise, status):
+    join = f"%r = affine.linearize_index {promise} [%a, %b] by (4) : index"
+    bits = "%two = arith.constant 2 : index\n %high = arith.shli %a, %two : index\n"
+    bits += "%r = arith.ori %high, %b : index"
+    assert note_on(function("index", join), join, bits)[0] == status
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "%m = memref.alloc() : memref<f32>\n %r = memref.load %m[] : memref<f32>",
+        "%m = memref.alloca() : memref<f32>\n %r = memref.load %m[] : memref<f32>",
+        "%r = ub.poison : f32",
+    ],
+)
+def test_a_result_that_may_be_anything_is_not_relied_on(body):
+    status, summary = note_on(function("f32", body), body, "%r = arith.negf %a : f32")
     assert status == "unchecked"
     assert "changes from run to run" in summary
 
