@@ -135,11 +135,28 @@ PROMISES = [
 ]
 
 
-@pytest.mark.parametrize("old, promise, new", PROMISES, ids=[row[1] for row in PROMISES])
+INDEX_PROMISES = [
+    (
+        "%r, %rest = affine.delinearize_index %a into (PROMISE 4) : index, index",
+        "2,",
+        "%two = arith.constant 2 : index\n %one = arith.constant 1 : index\n"
+        "%high = arith.shrui %a, %two : index\n %r = arith.andi %high, %one : index",
+    ),
+    (
+        "%r = affine.linearize_index PROMISE [%a, %b] by (4) : index",
+        "disjoint",
+        "%two = arith.constant 2 : index\n %high = arith.shli %a, %two : index\n"
+        "%r = arith.ori %high, %b : index",
+    ),
+]
+
+
+@pytest.mark.parametrize("old, promise, new", PROMISES + INDEX_PROMISES)
 def test_inputs_keep_the_promises_of_the_original(old, promise, new):
+    kind, result = ("index", "index") if "affine" in old else ("i8", "i1")
     for flag, status in ((promise, "passed"), ("", "failed")):
         body = old.replace("PROMISE", flag)
-        assert note_on(function("i8", body, "i1"), body, new)[0] == status
+        assert note_on(function(kind, body, result), body, new)[0] == status
 
 
 def test_no_shift_is_too_long_and_no_float_too_large():
@@ -160,22 +177,6 @@ def test_a_loop_gets_no_step_of_zero():
         note_on(function("index", loop), loop, count + "%r = arith.addi %a, %q : index")[0]
         == "passed"
     )
-
-
-@pytest.mark.parametrize("basis, status", [("(2, 4)", "passed"), ("(4)", "failed")])
-def test_an_index_stays_within_a_basis_that_bounds_it(basis, status):
-    split = f"%r, %rest = affine.delinearize_index %a into {basis} : index, index"
-    bit = "%two = arith.constant 2 : index\n %one = arith.constant 1 : index\n"
-    bit += "%high = arith.shrui %a, %two : index\n %r = arith.andi %high, %one : index"
-    assert note_on(function("index", split), split, bit)[0] == status
-
-
-@pytest.mark.parametrize("promise, status", [("disjoint", "passed"), ("", "failed")])
-def test_disjoint_indices_stay_within_their_basis(promise, status):
-    join = f"%r = affine.linearize_index {promise} [%a, %b] by (4) : index"
-    bits = "%two = arith.constant 2 : index\n %high = arith.shli %a, %two : index\n"
-    bits += "%r = arith.ori %high, %b : index"
-    assert note_on(function("index", join), join, bits)[0] == status
 
 
 @pytest.mark.parametrize(
