@@ -72,3 +72,8 @@ def _extents(shape: Sequence[int]) -> list[int]:
     if not all(0 <= extent < 2**63 for extent in extents):
         raise Error(f"shape {extents} has an extent that is negative or too large")
     return extents
+
+
+def compact(array: Array) -> Array:
+    """`array` with size 1 on the axes along which it is broadcast."""
+    return np.asarray(array[tuple(slice(None) if step else slice(1) for step in array.strides)])

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optpy.arrays import Array, dtype_of, shape_of, tensor_type
+from optpy.arrays import Array, compact, dtype_of, shape_of, tensor_type
 from optpy.bindings import ir
 from optpy.constant_store import as_bytes
 from optpy.context import Context, current_context
@@ -56,7 +56,6 @@ def to_array(attribute: ir.Attribute) -> Array:
 
 def is_splat(array: Array) -> bool:
     """Whether all elements have the same bits, so that -0.0 differs from 0.0."""
-    distinct = array[tuple(slice(None) if stride else slice(1) for stride in array.strides)]
-    bits = np.asarray(distinct).view(f"u{array.itemsize}")
+    bits = compact(array).view(f"u{array.itemsize}")
     head = bits.flat[:64]
     return head.size > 0 and bool((head == head[0]).all() and (bits == head[0]).all())

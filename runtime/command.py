@@ -13,7 +13,7 @@ from optpy.driver.flags import Flags, choice, integer, switch, value, word
 from optpy.driver.groups import DimensionFlags, WatchFlags
 from optpy.errors import Error, blame
 from optpy.passes.codegen.interface import Port
-from optpy.runtime.inputs import load_arrays, save_arrays
+from optpy.runtime.npz import load_arrays, save_arrays
 from optpy.runtime.profile import format_timings, latencies
 from optpy.runtime.program import Program, compile
 from optpy.supervisor import doing

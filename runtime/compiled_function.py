@@ -15,6 +15,7 @@ from optpy.module import Module
 from optpy.passes.codegen.interface import PlainInterface, Port
 from optpy.passes.loops.memory import row_major_strides
 from optpy.ports import accept
+from optpy.runtime.bfloat import supply_bfloat
 from optpy.runtime.engine import Engine
 
 _GLOBAL = 0xDEADBEEF  # what MLIR gives as the allocation of a global
@@ -91,6 +92,7 @@ class CompiledFunction:
         )
         if passed != len(function.regions[0].blocks[0].arguments):
             raise Error("cannot call a function that takes memrefs as bare pointers", at=function)
+        supply_bfloat(module)
         self._engine = Engine(module)
         self._entry = self._engine.function(function.attributes["sym_name"].value)
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from optpy import Value
-from optpy.arrays import Array, dtype_of, shape_of
+from optpy.arrays import Array, compact, dtype_of, shape_of
 from optpy.dialects import graph
-from optpy.passes.optimize.matching import compact, is_float, rank_of, sole_user, with_rank
+from optpy.passes.optimize.matching import is_float, rank_of, sole_user, with_rank
 
 ONE, ZERO = np.ones(()), np.zeros(())
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from optpy import Error, RewritePass, Rule, Value, rule
-from optpy.arrays import Array, dtype_of, shape_of
+from optpy.arrays import Array, compact, dtype_of, shape_of
 from optpy.dialects import graph
-from optpy.passes.optimize.matching import compact, size_of
+from optpy.passes.optimize.matching import size_of
 
 MAX_FOLDED_BYTES = 1 << 30
 # A result of up to this many elements is folded even if it is larger than its operands.

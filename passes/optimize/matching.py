@@ -4,10 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-import numpy as np
-
 from optpy import Value, has_one_use, producer
-from optpy.arrays import Array, dtype_of, shape_of
+from optpy.arrays import Array, compact, dtype_of, shape_of
 from optpy.constants import is_splat
 from optpy.dialects import graph
 
@@ -23,11 +21,6 @@ def sole_producer(value: Value, kind: type[T]) -> T | None:
 def sole_user(value: Value) -> Any:
     """The op that holds the only use of `value`, or `None`."""
     return next(value.uses).owner if has_one_use(value) else None
-
-
-def compact(array: Array) -> Array:
-    """`array` with size 1 on the axes along which it is broadcast."""
-    return np.asarray(array[tuple(slice(None) if step else slice(1) for step in array.strides)])
 
 
 def splat_of(value: Value) -> Any:

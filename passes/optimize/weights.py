@@ -10,11 +10,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from optpy import MODIFIED, RewritePass, Rule, Value, has_one_use, producer, replace, rule
-from optpy.arrays import Array, dtype_of, shape_of
+from optpy.arrays import Array, compact, dtype_of, shape_of
 from optpy.dialects import graph
 from optpy.locations import fuse
 from optpy.passes.optimize.affine import Affine, affine_chain, as_affine
-from optpy.passes.optimize.matching import compact, own_weights, rank_of, with_rank
+from optpy.passes.optimize.matching import own_weights, rank_of, with_rank
 
 # For a vector with an entry for each channel, the array that lines it up with a layer's weights.
 Spread: TypeAlias = Callable[[Array], Array]

@@ -2,27 +2,13 @@
 
 from dataclasses import replace
 
-from optpy import Module, Pipeline, Value, at_end, erase
+from optpy import Module, Value, at_end, erase
 from optpy.bindings import ir
-from optpy.module import read
 from optpy.passes.codegen.interface import PLAIN_INTERFACE, PlainInterface
 from optpy.passes.pipelines import lower
-from optpy.source import Source
 from optpy.upstream import arith, func, memref, ub, vector
 
 ADAPTER, _DECLARATION = "optpy.adapter", "optpy.adapted"
-
-# LLVM calls these to round to bf16, and only the newest C libraries have them.
-_BFLOAT_LIBRARY = b"""
-func.func @__truncsfbf2(%x: f32) -> bf16 {
-  %rounded = arith.truncf %x : f32 to bf16
-  return %rounded : bf16
-}
-func.func @__truncdfbf2(%x: f64) -> bf16 {
-  %single = arith.truncf %x : f64 to f32
-  %rounded = func.call @__truncsfbf2(%single) : (f32) -> bf16
-  return %rounded : bf16
-}"""
 
 
 def adapted(interface: PlainInterface) -> PlainInterface:
@@ -50,13 +36,6 @@ def add_adapter(module: Module, callee: str, interface: PlainInterface) -> None:
     lower(module)
     ir.SymbolTable.replace_all_symbol_uses(_DECLARATION, callee, module.operation)
     erase(ir.SymbolTable(module.operation)[_DECLARATION])
-
-
-def add_bfloat_library(module: Module) -> None:
-    library = read(Source("<bf16>", _BFLOAT_LIBRARY), context=module.context)
-    Pipeline("arith-expand{include-bf16},to-llvm").run(library)
-    for function in library.body:
-        function.clone(ip=ir.InsertionPoint(module.body))
 
 
 def _ordinary(kind: ir.Type) -> ir.Type:

@@ -13,7 +13,7 @@ from optpy.pipeline.text import nested
 from optpy.pipeline.tree import MODULE
 from optpy.runtime.check.history import Finding
 from optpy.runtime.check.layers import first_divergence
-from optpy.runtime.inputs import save_arrays
+from optpy.runtime.npz import save_arrays
 
 _MOST_NAMED = 6
 

@@ -13,11 +13,10 @@ from optpy import Error, Module, before, replace, walk
 from optpy.arrays import Array, dtype_of
 from optpy.bindings import ir
 from optpy.constants import to_array
-from optpy.op_text import generic_text
 from optpy.passes.codegen.interface import PlainInterface
 from optpy.passes.entry import find_entry
 from optpy.passes.pipelines import lower
-from optpy.runtime.check.adapter import ADAPTER, adapted, add_adapter, add_bfloat_library
+from optpy.runtime.check.adapter import ADAPTER, adapted, add_adapter
 from optpy.runtime.check.bounds import assert_bounds
 from optpy.runtime.check.callbacks import pointer_at
 from optpy.runtime.check.guards import Guarding, Guards
@@ -42,8 +41,6 @@ class Harness:
             if adapted(interface) != interface:
                 add_adapter(module, entry, interface)
                 entry = ADAPTER
-        if b"bf16" in generic_text(module.operation):
-            add_bfloat_library(module)
         self._program = compile(module, threads=1, entry=entry)
         self._stdout = _Stdout()
 

@@ -17,7 +17,7 @@ from optpy.runtime.check.failure import add_reproducer, describe
 from optpy.runtime.check.history import NOT_RUN, Change, History
 from optpy.runtime.check.programs import Catalog, Symbol
 from optpy.runtime.check.reference import Settings
-from optpy.runtime.inputs import load_arrays
+from optpy.runtime.npz import load_arrays
 
 
 class CheckEach(Instrument):

@@ -13,6 +13,16 @@ def run(text, *values):
     return {name: array.tolist() for name, array in outputs.items()}
 
 
+def test_arithmetic_in_bf16():
+    text = """func.func @f(%a: f32) -> f32 {
+      %short = arith.truncf %a : f32 to bf16
+      %square = arith.mulf %short, %short : bf16
+      %long = arith.extf %square : bf16 to f32
+      return %long : f32
+    }"""
+    assert run(text, 17.01) == {"result0": 288}  # 289 needs nine bits
+
+
 def test_scalars_of_several_types():
     text = """func.func @f(%a: i8, %b: f64, %c: index, %d: i1) -> (i1, f64, i8, index) {
       %0 = arith.cmpf olt, %b, %b : f64
