@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from optpy.bindings import ir
 from optpy.errors import Error
 from optpy.op_text import generic_text
+from optpy.source import Source
 
 if TYPE_CHECKING:
     from optpy.module import Module
@@ -83,7 +84,8 @@ class ConstantStore:
                 continue
             file = constant_file(path.resolve().parent if path else Path(), key)
             try:
-                self.restore(key, np.load(file), str(file))
+                with file.open("rb") as stream:
+                    self.restore(key, np.lib.format.read_array(stream), str(file))
             except FileNotFoundError:
                 raise Error(
                     f"the data of a constant is missing: there is no file '{file}'",
@@ -91,6 +93,7 @@ class ConstantStore:
                     notes=["a dump needs the constant-*.npy files beside it; -o makes one file"],
                 ) from None
             except (OSError, ValueError, EOFError) as error:
+                Source.read(file)  # which knows a Git LFS pointer
                 raise Error(f"cannot read the constant: {error}", at=file) from error
 
     def __getitem__(self, key: str) -> NDArray[Any]:

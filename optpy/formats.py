@@ -1,7 +1,9 @@
 """The base of every format that a module can be written in or read from."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from optpy.bindings import ir
@@ -33,7 +35,7 @@ class Printing:
 class Format(Configurable):
     """A way to write IR, and perhaps to read it. Its fields are its options; `name=` registers it.
 
-    Files whose extension is the format's name are read with it.
+    Files whose extension is the format's name are read with it, and `-o` writes them with it.
     """
 
     name: ClassVar[str] = ""
@@ -64,6 +66,10 @@ class Format(Configurable):
     def read(self, source: Source, context: Context, dims: Mapping[str, int]) -> ir.Operation:
         """The verified top-level op in `source`, with symbolic dimensions bound by `dims`."""
         raise Error(f"the '{self.name}' format can be written but not read", at=source.name)
+
+
+def extension_of(path: str | os.PathLike[str]) -> str:
+    return Path(path).suffix.lower().lstrip(".")
 
 
 def find_format(text: "str | Format", **options: Any) -> Format:

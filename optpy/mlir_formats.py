@@ -10,7 +10,7 @@ from optpy import constant_embedding as embedding
 from optpy.bindings import ir
 from optpy.constant_store import keys_in, keys_of
 from optpy.context import Context, is_native_dialect, verify
-from optpy.errors import Diagnostic, Error
+from optpy.errors import Diagnostic, Error, Position
 from optpy.formats import Format, Printing
 from optpy.nesting_limit import check_nesting
 from optpy.op_text import printed
@@ -144,7 +144,13 @@ def parse_module(data: bytes, context: Context, file: str | None = None) -> ir.O
 
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             Path(file := f"{folder}/input.mlirbc").write_bytes(data)
-            return parse_module(data, context, file)
+            try:
+                return parse_module(data, context, file)
+            except Error as error:
+                first = error.diagnostics[0]
+                if first.position and first.position.file == file and context.source:
+                    error.diagnostics[0] = first._replace(position=Position(context.source.name))
+                raise
     load_dialects_used(data, context)
     try:
         with context.reporting():

@@ -5,20 +5,23 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from optpy.bindings import ir
 from optpy.context import Context, verify
 from optpy.errors import Error
-from optpy.formats import Format, Printing, find_format
+from optpy.formats import Format, Printing, extension_of, find_format
 from optpy.mlir_formats import MODEL_VERSION, Text
 from optpy.output import Output
 from optpy.registry import FORMATS
 from optpy.source import Source
 
 NEWEST_MODEL_VERSION = 1
-_SCRIPT_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|# .*\n)*+script_version\b")
+# How to know a format without an extension, as in a pipe or among a download cache's blobs.
+_STARTS = {
+    "script": re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|# .*\n)*+script_version\b"),
+    "onnx": re.compile(rb"\x08"),  # the tag of a model's first field, which starts no text
+}
 
 
 class Module:
@@ -64,7 +67,7 @@ class Module:
     ) -> None:
         """Writes a complete file. By default its extension picks the format, else it is MLIR."""
         if format is None:
-            extension = Path(path).suffix.lower().lstrip(".")
+            extension = extension_of(path)
             kinds = [Text] if extension == "mlir" else FORMATS.all().values()
             format = next((kind.name for kind in kinds if kind.extension == extension), "mlir")
         writer = find_format(format, **options)
@@ -137,8 +140,7 @@ def read(
 
 
 def _reader_of(source: Source) -> Format:
-    extension = source.path.suffix.lower().lstrip(".") if source.path else ""
-    if not extension and _SCRIPT_START.match(source.data):  # a pipe has no extension
-        extension = "script"
-    kind = FORMATS.get(extension) if extension not in ("", "mlirbc") else None
+    extension = extension_of(source.path) if source.path else ""
+    name = extension or next((x for x, start in _STARTS.items() if start.match(source.data)), "")
+    kind = FORMATS.get(name) if name not in ("", "mlirbc") else None
     return (kind or Text)()

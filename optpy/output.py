@@ -32,6 +32,12 @@ def _is_device(path: Path) -> bool:
     return path.parent.as_posix() in ("/dev", "/dev/fd") or (path.exists() and not path.is_file())
 
 
+def is_same_file(written: str, other: str) -> bool:
+    """Whether writing the first would replace the second."""
+    path = Path(written)
+    return written != "-" and not _is_device(path) and path.resolve() == Path(other).resolve()
+
+
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content replaces `path` when the block ends without an exception."""

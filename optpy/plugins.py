@@ -25,6 +25,8 @@ def load_plugin(plugin: str | Path) -> ModuleType:
             return _import_file(Path(name), Path(name))
         if isinstance(plugin, Path) or "/" in name or os.sep in name:
             return _import_file(Path(name, "__init__.py"), Path(name).resolve())
+        if Path(f"{name}.py").is_file() and not _origin(name.partition(".")[0]):
+            raise Error(f"there is no module '{name}'; did you mean the file '{name}.py'?")
         return import_module(name)
     except SyntaxError as error:
         line = error.text and error.text.rstrip()

@@ -26,15 +26,14 @@ class Source:
     def read(cls, path: str | os.PathLike[str]) -> "Source":
         """Reads a file, or standard input for `-`."""
         name = os.fspath(path)
-        if name == "-":
-            return cls("<stdin>", sys.stdin.buffer.read())
         try:
-            data = Path(name).read_bytes()
+            data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
         except OSError as error:
             raise Error(f"cannot read the file: {error.strerror}", at=name) from error
+        source = cls("<stdin>", data) if name == "-" else cls(name, data, Path(name))
         if data.startswith(b"version https://git-lfs"):
-            raise Error("this is a Git LFS pointer, not the file: run 'git lfs pull'", at=name)
-        return cls(name, data, Path(name))
+            raise Error("this is a Git LFS pointer, not the file: run 'git lfs pull'", source.name)
+        return source
 
     def part(self, data: bytes, start: tuple[int, int] | None = None) -> "Source":
         """A source with the same origin and lines, but only some of the data, such as a chunk."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from optpy.arrays import Array
 from optpy.driver.check_flags import CheckFlags
-from optpy.driver.flags import Flags, choice, integer, switch, value, word
+from optpy.driver.flags import Flags, choice, integer, new_file, switch, value, word
 from optpy.driver.groups import DimensionFlags, WatchFlags
 from optpy.errors import Error, blame
 from optpy.passes.codegen.interface import Port
@@ -23,7 +23,7 @@ class ProgramFlags(Flags):
     """Running"""
 
     inputs = value("FILE", "The input arrays: an .npz file, keyed by the inputs' names.", word)
-    o = value("FILE", "Write the outputs to this .npz file, instead of showing them.", word)
+    o = value("FILE", "Write the outputs to this .npz file, instead of showing them.", new_file)
     backend = choice("jit|interpreter", "Compile to machine code (default), or run with NumPy.")
     threads = value("N", "How many threads. The default and the limit is one a core.", integer(1))
     entry = value("FUNCTION", "What to run. The default is main, or the only function.", word)

@@ -7,11 +7,13 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from itertools import permutations
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from optpy.bindings import DISTRIBUTION
 from optpy.errors import Error, suggestion
 from optpy.options import parse_integer
+from optpy.output import is_same_file
 
 T = TypeVar("T")
 
@@ -107,6 +109,14 @@ def word(text: str) -> str:
     return text
 
 
+class _NewFile(str):
+    """The name of an output that must not replace any other file of the command."""
+
+
+def new_file(text: str) -> str:
+    return _NewFile(word(text))
+
+
 def dashed(name: str) -> str:
     return f"-{name}" if len(name) == 1 else f"--{name}"
 
@@ -138,7 +148,18 @@ class Flags:
                 flags.positional.append(argument)
             else:
                 flags._take(argument, pending)
+        flags._keep_files_apart()
         return flags
+
+    def _keep_files_apart(self) -> None:
+        files = [("the input", name) for name in self.positional]
+        for flag in dict.fromkeys(self.known.values()):
+            if flag.syntax in ("FILE", "PLUGIN") and (given := getattr(self, flag.attribute)):
+                names = given if isinstance(given, tuple) else [given]
+                files += [(dashed(flag.names[0]), name) for name in names]
+        for (role, name), (other_role, other) in permutations(files, 2):
+            if isinstance(name, _NewFile) and is_same_file(name, other):
+                raise Error(f"{role} names the same file as {other_role}", at=name)
 
     def _take(self, argument: str, pending: Iterator[str]) -> None:
         spelling, equals, given = argument.partition("=")

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from typing import TYPE_CHECKING, Any
 
 import optpy
-from optpy.driver.flags import Flags, choice, integer, switch, value, values, word
+from optpy.driver.flags import Flags, choice, integer, new_file, switch, value, values, word
 from optpy.errors import Error
 from optpy.formats import Printing
 from optpy.instruments.status import CrashNotes, Progress
@@ -153,7 +153,7 @@ class DumpFlags(PrintingFlags):
 class StageFlags(Flags):
     """Stages of a full compile"""
 
-    dump_graph_DAG = value("FILE", "Draw the graph that IRGen is given, as DOT.", word)
+    dump_graph_DAG = value("FILE", "Draw the graph that IRGen is given, as DOT.", new_file)
     dump_ir = switch("Print the low instructions that code is generated from.")
     dump_llvm_ir = switch("Print LLVM IR before and after LLVM's optimiser.")
     dump_llvm_asm = switch("Print the machine code.")
@@ -190,7 +190,7 @@ class WatchFlags(DumpFlags, StageFlags, PluginFlags):
         "FILE", "If a pass fails or crashes, write the input and the pipeline to FILE.", word
     )
     mlir_pass_pipeline_local_reproducer = switch("Put only the failing pass in the reproducer.")
-    report = value("FILE", "Write the whole run as one HTML page.", word)
+    report = value("FILE", "Write the whole run as one HTML page.", new_file)
     debug_rewrites = switch("Print each application of a Python rule.")
     pdb = switch("Open the Python debugger in a failing pass.")
     print_memory_plan = switch("Print a model's arena beside its peak of live bytes.")

@@ -12,14 +12,15 @@ from optpy.context import Context
 from optpy.driver.opt_flags import OptFlags
 from optpy.driver.split import DEFAULT_MARKER, chunks
 from optpy.errors import Diagnostic, Error
-from optpy.formats import Format, find_format
+from optpy.formats import Format, extension_of, find_format
 from optpy.mlir_formats import Text
 from optpy.module import Module, read
-from optpy.output import Output
+from optpy.output import Output, is_same_file
 from optpy.pipeline import Instrument, PassFailure, Pipeline
 from optpy.pipeline.ops import complaint
 from optpy.pipeline.text import parse
 from optpy.pipeline.tree import ANY, MODULE
+from optpy.registry import FORMATS
 from optpy.source import Source
 from optpy.supervisor import doing
 
@@ -65,6 +66,12 @@ def wrapped_pipeline(text: str) -> Pipeline:
         Pipeline(text)  # a misspelt name is the more telling fault
         raise elements[0].error(f"{message}, e.g. '{MODULE}(...)'")
     return Pipeline(text, elements[0].name)
+
+
+def _format_named_by(path: str) -> str:
+    """The format that the file will be read as. Any other gets MLIR text, as from `mlir-opt`."""
+    kind = FORMATS.get(extension) if (extension := extension_of(path)) else None
+    return kind.name if kind and kind.extension == extension else "mlir"
 
 
 class Session:
@@ -238,7 +245,10 @@ class Session:
 
     def _output_format(self) -> Format:
         flags = self._flags
-        writer = find_format(flags.emit or ("bytecode" if flags.emit_bytecode else "mlir"))
+        default = "bytecode" if flags.emit_bytecode else _format_named_by(flags.o or "-")
+        writer = find_format(flags.emit or default)
+        if type(writer).read is Format.read and flags.o and is_same_file(flags.o, self._input):
+            raise Error(f"this is the input, and '{writer.name}' cannot be read back", at=flags.o)
         if flags.emit_bytecode and writer.name != "bytecode":
             raise Error(f"--emit-bytecode contradicts --emit={flags.emit}")
         if flags.emit_bytecode_version is None:

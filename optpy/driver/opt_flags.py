@@ -44,7 +44,9 @@ REFUSED = {
 class FileFlags(Flags):
     """Input and output"""
 
-    o = value("FILE", "Write the result to FILE instead of standard output.", word)
+    o = value(
+        "FILE", "Write the result to FILE. An extension such as .onnx or .c implies --emit.", word
+    )
     emit = value(
         "FORMAT", "mlir (default), bytecode, script, dot, svg, onnx, c, llvm, asm or bundle.", word
     )

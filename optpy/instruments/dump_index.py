@@ -90,7 +90,8 @@ def read_index(path: str | os.PathLike[str]) -> Index:
     except OSError as error:
         raise Error(f"cannot read the index: {error.strerror}", at=path) from error
     except (ValueError, KeyError, TypeError) as error:
-        raise Error(f"this is not the index of a dump directory: {error!r}", at=path) from error
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise Error(f"this is not the index of a dump directory: {reason}", at=path) from error
 
 
 def index_paths(directory: str | os.PathLike[str]) -> list[Path]:

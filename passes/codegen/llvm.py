@@ -4,11 +4,17 @@ Each of its two passes runs several of MLIR's. The IR between those is several t
 what comes before and after, and would make up most of a dump directory.
 """
 
+import re
 from collections.abc import Sequence
 
 from optpy import Error, NamedPipeline, Op, Pass, before, erase, walk
 from optpy.bindings import PassManager, ir, submodule
 from optpy.passes.codegen.interface import MODEL_INTERFACE, PLAIN_INTERFACE, PlainInterface
+
+# LLVM spells out a constant of one repeated value, in about 18 bytes of memory for each element.
+# Zeros take only their own size.
+LONGEST_SPLAT, LONGEST_ZEROS = 1 << 27, 1 << 33
+_ZEROS = re.compile(r"dense<(0|0\.0+e\+00|false)>")
 
 BUFFERIZE = [
     "convert-elementwise-to-linalg",
@@ -69,6 +75,16 @@ def _copy_by_loops(copy: ir.OpView) -> None:
         erase(copy)
 
 
+def _check_splats(op: ir.OpView) -> None:
+    for name in ("value", "initial_value"):
+        value = op.attributes.get(name)
+        if isinstance(value, ir.DenseElementsAttr) and value.is_splat:
+            most = LONGEST_ZEROS if _ZEROS.match(str(value)) else LONGEST_SPLAT
+            if len(value) > most:
+                message = f"this constant has {len(value):,} elements, and the limit is {most:,}"
+                raise Error(message, at=op)
+
+
 def _not_lowered(op: Op) -> Error:
     stage = {"graph": "'irgen' and 'codegen'", "low": "'codegen'"}.get(op.dialect.name)
     advice = f"run {stage} first" if stage else "lower it to upstream dialects first"
@@ -85,6 +101,7 @@ class ToBranches(Pass, name="codegen-to-branches", required=True):
         for inner in others:
             if isinstance(inner, Op):
                 raise _not_lowered(inner)
+            _check_splats(inner)
             if inner.operation.name == "func.func" and inner.regions[0].blocks:
                 inner.attributes[PLAIN_INTERFACE] = PlainInterface.of(inner).to_attribute()
         if any(not inner.operation.name.startswith("llvm.") for inner in others):

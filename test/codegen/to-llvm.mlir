@@ -18,6 +18,19 @@ func.func @apply(%in: memref<4xf64>, %out: memref<4xf64>) {
 
 // -----
 
+func.func @terabyte() -> tensor<524288x524288xf32> {
+  // expected-error @+1 {{this constant has 274,877,906,944 elements, and the limit is 134,217,728}}
+  %0 = arith.constant dense<1.0> : tensor<524288x524288xf32>
+  return %0 : tensor<524288x524288xf32>
+}
+
+// -----
+
+// CHECK: llvm.mlir.global private @zeros
+memref.global "private" @zeros : memref<300000000xf32> = dense<0.0>
+
+// -----
+
 func.func @graph(%x: tensor<4xf32>) -> tensor<4xf32> {
   // expected-error @+1 {{cannot lower 'graph.neg' to LLVM: run 'irgen' and 'codegen' first}}
   %0 = "graph.neg"(%x) : (tensor<4xf32>) -> tensor<4xf32>

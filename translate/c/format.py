@@ -9,7 +9,14 @@ from optpy.bindings import ir
 from optpy.dialects import low
 from optpy.output import Output
 from optpy.passes.codegen.entry import ports_of
-from optpy.passes.codegen.interface import SLACK_BYTES, Port, names_of, numbered, recorded_cpu
+from optpy.passes.codegen.interface import (
+    MODEL_INTERFACE,
+    SLACK_BYTES,
+    Port,
+    names_of,
+    numbered,
+    recorded_cpu,
+)
 from optpy.passes.entry import find_entry
 from optpy.passes.irgen import INLINE
 from optpy.passes.irgen.instructions import is_graph
@@ -24,6 +31,7 @@ from optpy.translate.c.header import (
     choose_prefix,
     declarations,
     header_suffix,
+    open_beside,
     port_names,
     write_lines,
 )
@@ -90,7 +98,7 @@ class CSource(Format, name="c"):
         interface = header.lines(f"The model '{module.name}', written by opt-py.", weights_file)
         if output.path:
             suffix = header_suffix(output.path)
-            write_lines(output.sibling(suffix), interface)
+            write_lines(open_beside(output, suffix), interface)
             interface = [f'#include "{output.path.stem}{suffix}"']
         parts = [
             interface,
@@ -111,7 +119,7 @@ class CSource(Format, name="c"):
         if output.path is None:
             advice = "name the output with -o, or ask for --emit='c{weights=embed}'"
             raise Error(f"the weights, {size:,} bytes, go to a file of their own: {advice}")
-        header.weights.write(output.sibling(WEIGHTS_SUFFIX))
+        header.weights.write(open_beside(output, WEIGHTS_SUFFIX))
         return output.path.with_suffix(WEIGHTS_SUFFIX).name
 
 
@@ -127,7 +135,8 @@ def _lay_out(main: ir.OpView, functions: Functions) -> tuple[list[Port], list[Po
         names = dict(zip([*read, *written], port_names(inputs, outputs), strict=True))
         return inputs, outputs, low_layout(main, names, functions.scratch_bytes)
     if not is_graph(main):
-        notes = ["give the model, or IR from before 'codegen'; or link --emit=bundle into C"]
+        advice = "give the model, or IR from before 'codegen'; or link --emit=bundle into C"
+        notes = [advice] if MODEL_INTERFACE in main.attributes else []
         message = "C is written from a graph or from low instructions, and this function is neither"
         raise Error(message, at=main, notes=notes)
     kind = main.attributes["function_type"].value

@@ -26,6 +26,7 @@ from optpy.translate.c.text import Names, comment, function, identifier, listed,
 WEIGHTS_SUFFIX = ".weights"
 STAMP_BYTES = 8
 _LONGEST_LAYER_NAME = 200  # C99 limits the length of a string
+_SUMMARY = re.compile(rb"/\* The model '.*', \w+ by opt-py")  # how each header starts
 
 
 def choose_prefix(given: str | None, module: Module, output: Output) -> str:
@@ -55,6 +56,16 @@ def choose_entry(module: Module, name: str | None, format: str) -> ir.OpView:
 def check_output_name(path: Path) -> None:
     if path.suffix.lower() in (".h", WEIGHTS_SUFFIX):
         raise Error(f"a '{path.suffix}' file is written beside the output: rename it", at=path)
+
+
+def open_beside(output: Output, suffix: str) -> BinaryIO:
+    """The header or the weights. The user never named these, so only our own are replaced."""
+    assert output.path
+    path, header = (output.path.with_suffix(x) for x in (suffix, header_suffix(output.path)))
+    if path.is_file() and not (header.is_file() and _SUMMARY.match(header.read_bytes())):
+        problem = "the output would replace this file, which opt-py is not known to have written"
+        raise Error(f"{problem}: rename the output, or delete the file", at=path)
+    return output.sibling(suffix)
 
 
 @dataclass(frozen=True)

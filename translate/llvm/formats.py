@@ -19,6 +19,7 @@ from optpy.translate.c.header import (
     choose_entry,
     choose_prefix,
     header_suffix,
+    open_beside,
     write_lines,
 )
 from optpy.translate.c.text import function, listed
@@ -112,8 +113,8 @@ class Bundle(_Compiled, name="bundle", extension="o", binary=True):
         weights_file = output.path.with_suffix(WEIGHTS_SUFFIX).name
         output.stream.write(machine.object_code(module))
         interface = header.lines(summary, weights_file, _run_function(header))
-        write_lines(output.sibling(header_suffix(output.path)), interface)
-        weights.write(output.sibling(WEIGHTS_SUFFIX))
+        write_lines(open_beside(output, header_suffix(output.path)), interface)
+        weights.write(open_beside(output, WEIGHTS_SUFFIX))
 
 
 def _export_only(module: Module, main: ir.OpView, name: str) -> None:

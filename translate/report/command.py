@@ -2,7 +2,7 @@
 
 import sys
 
-from optpy.driver.flags import Flags, switch, value, word
+from optpy.driver.flags import Flags, new_file, switch, value, word
 from optpy.driver.groups import PluginFlags
 from optpy.errors import Error
 from optpy.terminal import colour_diff, wants_colour
@@ -13,7 +13,7 @@ from optpy.translate.report.text import layer_history, timeline
 class ViewingFlags(Flags):
     """Viewing"""
 
-    o = value("FILE", "Write the HTML report, instead of printing the timeline.", word)
+    o = value("FILE", "Write the HTML report, instead of printing the timeline.", new_file)
     layer = value("NAME", "Print what each pass did to this layer.", word)
     module = value("STEM", "Which input, if the directory holds several.", word)
     unchanged = switch("List the passes that changed nothing, too.")
