@@ -156,7 +156,7 @@ def emit(expression: graph.Expression, inputs: Sequence[Expr]) -> Expr:
     lanes = next((x.lanes for x in inputs if x.lanes), None)
 
     def apply(step: graph.Apply, operands: list[Expr]) -> Expr:
-        return SCALARS[step.op](*operands, *([] if step.to is None else [step.to]))
+        return SCALARS[step.op](*operands, *([] if step.to is None else [step.to])).broadcast(lanes)
 
     return expression.fold(
         [x.broadcast(lanes) for x in inputs],

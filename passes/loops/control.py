@@ -97,13 +97,19 @@ def accumulate(
     return final
 
 
+def _if(condition: Expr, types: Sequence[ir.Type]) -> ir.Operation:
+    if condition.lanes:
+        raise TypeError("this condition is a vector, whose lanes may differ: use `select`")
+    return ir.Operation.create("scf.if", types, [condition.value], regions=2)
+
+
 def when(condition: Expr | bool) -> Iterator[None]:
     """`for _ in when(c):` runs its body if `c` holds. Unlike `with`, it can leave the body out."""
     if not isinstance(condition, Expr):
         if condition:
             yield
         return
-    op = ir.Operation.create("scf.if", [], [condition.value], regions=2)
+    op = _if(condition, [])
     with inside_block(op.regions[0].blocks.append()):
         yield
         create("scf.yield", [], [])
@@ -114,8 +120,7 @@ def choose(condition: Expr | bool, then: Callable[[], State], otherwise: State) 
     if not isinstance(condition, Expr):
         return then() if condition else otherwise
     fallback = _flatten(otherwise)
-    types = [value.type for value in fallback]
-    op = ir.Operation.create("scf.if", types, [condition.value], regions=2)
+    op = _if(condition, [value.type for value in fallback])
     with inside_block(op.regions[0].blocks.append()):
         create("scf.yield", [], _flatten(then()))
     with inside_block(op.regions[1].blocks.append()):

@@ -3,6 +3,7 @@
 from functools import partial, reduce
 from math import prod
 from operator import add
+from typing import Any
 
 import numpy as np
 
@@ -144,13 +145,17 @@ def _matrices(k: Kernel, points: tuple[int, ...], rows: int, columns: int, own: 
 def winograd_conv(
     op: WinogradConv, k: Kernel, input: Buffer, extras: list[Buffer], weights: Buffer, out: Buffer
 ) -> None:
-    guarded_winograd_conv(op, k, input, extras, weights, None, out)
+    _convolve(op, k, input, extras, weights, None, out)
 
 
 @kernel
+def guarded_winograd_conv(op: GuardedWinogradConv, k: Kernel, *buffers: Any) -> None:
+    _convolve(op, k, *buffers)
+
+
 @as_written()
-def guarded_winograd_conv(
-    op: GuardedWinogradConv,
+def _convolve(
+    op: WinogradConv,
     k: Kernel,
     input: Buffer,
     extras: list[Buffer],

@@ -136,10 +136,15 @@ def test_unsigned_totals_stay_unsigned(tmp_path):
     check(tmp_path, lambda x: graph.reduce(x, [0], "min"), x, flags=["-O3"])
 
 
-def test_fast_math_leaves_exp_right(tmp_path):
-    """These are the parts of -ffast-math that do not change the modes of the whole process."""
+def test_fast_math_changes_no_result(tmp_path):
+    def build(x):
+        shares = graph.softmax(x, 1)
+        return [graph.exp(x), graph.select(graph.equal(shares, shares), shares, graph.exp(x))]
+
+    # These are the parts of -ffast-math that do not change the modes of the whole process.
     flags = ["-O3", "-fassociative-math", "-fno-signed-zeros", "-fno-trapping-math"]
-    check(tmp_path, graph.exp, np.float32([-3.3, 0.4, 7.7]), flags=flags)
+    x = np.float32([[-3.3, 0.4, 7.7], [-np.inf] * 3])
+    check(tmp_path, build, x, flags=[*flags, "-ffinite-math-only"])
 
 
 def test_every_float16_converts_as_in_numpy(tmp_path):

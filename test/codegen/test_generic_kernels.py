@@ -10,6 +10,7 @@ from optpy.dialects import graph
 from optpy.passes.codegen import generic  # noqa: F401
 from optpy.passes.codegen.elementwise import SCALARS
 from optpy.passes.codegen.kernel import definitions
+from optpy.passes.loops import choose, constant
 from optpy.passes.tune import kernels  # noqa: F401
 
 DTYPES = [np.float16, np.float32, np.float64, np.int8, np.int64, np.uint8, np.uint64, bool]
@@ -56,6 +57,17 @@ def test_rows_that_do_not_fill_their_last_vector(width):
 
     random = np.random.default_rng(width)
     check_generic_code(build, *(random.random(s, np.float32) for s in ((2, 5, width), (5, 1))))
+
+
+def test_a_scalar_form_that_ignores_its_operand_fills_every_lane(monkeypatch):
+    monkeypatch.setitem(SCALARS, graph.Exp, lambda x: constant(1, x.dtype))
+    check_generic_code(graph.exp, np.zeros(37, np.float32))
+
+
+def test_a_scalar_form_cannot_branch(monkeypatch):
+    monkeypatch.setitem(SCALARS, graph.Relu, lambda x: choose(x > 0, lambda: x, x.like(0)))
+    with pytest.raises(optpy.Error, match="this condition is a vector"):
+        check_generic_code(graph.relu, np.zeros(37, np.float32))
 
 
 def test_casts_between_all_types():

@@ -43,12 +43,15 @@ MOST_EMBEDDED_BYTES = 1 << 20
 _ALIGNMENT = 8  # what malloc gives
 
 _INCLUDES = [f"#include <{name}.h>" for name in ("math", "stdbool", "stddef", "string")]
-_KEEP_ORDER = [
-    "/* Functions such as exp count on each rounding, so -ffast-math must not regroup sums. */",
+_UNDO_FAST_MATH = [
+    "/* The code counts on each rounding, and on infinities and NaN, so -ffast-math is undone. */",
     "#if defined __clang__ && __clang_major__ >= 13",
+    "#if __FINITE_MATH_ONLY__",
+    "#pragma float_control(precise, on)",
+    "#endif",
     "#pragma clang fp reassociate(off)",
-    "#elif !defined __clang__ && (defined __FAST_MATH__ || defined __ASSOCIATIVE_MATH__)",
-    '#pragma GCC optimize("no-associative-math", "no-unsafe-math-optimizations")',
+    "#elif !defined __clang__ && (__FINITE_MATH_ONLY__ || defined __ASSOCIATIVE_MATH__)",
+    '#pragma GCC optimize("no-fast-math", "no-associative-math", "no-finite-math-only")',
     "#endif",
 ]
 _KERNEL_MACRO = [
@@ -103,7 +106,7 @@ class CSource(Format, name="c"):
         parts = [
             interface,
             _INCLUDES,
-            _KEEP_ORDER,
+            _UNDO_FAST_MATH,
             _KERNEL_MACRO,
             list(functions.constants.declaration(weights)),
             [*helpers_for(functions.lines), *functions.lines, *_run_function(header, body, needs)],

@@ -46,7 +46,8 @@ def map_elements(
     out, *inputs = merged(out, *(broadcast(input, out.shape) for input in inputs))
     lanes = k.lanes(out, *inputs)
     for position in sweep(k, out, lanes, cost):
-        write(out, position, function(*(read(input, position, lanes) for input in inputs)))
+        result = function(*(read(input, position, lanes) for input in inputs))
+        write(out, position, result.broadcast(lanes))
 
 
 def copy(k: Kernel, out: Buffer, input: Buffer) -> None:

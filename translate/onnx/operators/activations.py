@@ -3,7 +3,7 @@
 from typing import Literal
 
 from optpy import Value
-from optpy.arrays import dtype_of, shape_of
+from optpy.arrays import dtype_of
 from optpy.dialects import graph
 from optpy.dialects.graph import constant_like, scaled, shifted
 from optpy.translate.onnx.importers import importer
@@ -18,7 +18,6 @@ def leaky_relu(x: Value, *, alpha: float = 0.01) -> Value:
 
 @importer("PRelu")
 def prelu(x: Value, slope: Value) -> Value:
-    graph.require_broadcastable("a slope", shape_of(slope), shape_of(x))
     return graph.select(is_negative(x), graph.mul(slope, x), x)
 
 

@@ -1,4 +1,7 @@
-"""GridSample: like Resize, a weighted sum of neighbours, but at places known only at run time."""
+"""GridSample: like Resize, a weighted sum of neighbours, but at places known only at run time.
+
+AffineGrid gives it such places.
+"""
 
 import functools
 import itertools
@@ -11,6 +14,7 @@ from optpy import Value, require
 from optpy.arrays import dtype_of, shape_of
 from optpy.dialects import graph
 from optpy.dialects.graph import constant_like
+from optpy.translate.onnx.folding import require_foldable
 from optpy.translate.onnx.importers import importer
 from optpy.translate.onnx.operators import common
 
@@ -100,3 +104,18 @@ def grid_sample(
         terms.append(term if mode == "nearest" else graph.mul(graph.as_dtype(term, wide), weight))
     result = graph.transpose(common.total(terms), [0, rank + 1, *range(1, rank + 1)])
     return graph.as_dtype(result, dtype_of(x))
+
+
+@importer("AffineGrid")
+def affine_grid(theta: Value, size: list[int], *, align_corners: bool = False) -> Value:
+    """The standard's function body fails on a batch of one."""
+    require(len(size) in (4, 5), f"needs a size of 4 or 5 entries, not {size}")
+    (batch, _, *spatial), rank = size, len(size) - 2
+    fits = shape_of(theta) == (batch, rank, rank + 1)
+    require(fits, f"has a theta of {list(shape_of(theta))} for a size of {size}")
+    require_foldable((*spatial, rank + 1), np.float64)
+    ends = [1 if align_corners else 1 - 1 / max(n, 1) for n in spatial]
+    lines = [np.linspace(-end, end, n) for end, n in zip(ends, spatial, strict=True)]
+    points = np.stack([*np.meshgrid(*lines, indexing="ij")[::-1], np.ones(spatial)], -1)
+    rows = constant_like(theta, points.reshape(1, math.prod(spatial), rank + 1))
+    return graph.reshape(graph.matmul(rows, graph.matrix_transpose(theta)), [batch, *spatial, rank])

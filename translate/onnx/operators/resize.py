@@ -93,7 +93,7 @@ def _stretches(
         graph.require_lengths(len(axes), scales=scales.tolist())
         require(min(factors) > 0, f"needs positive scales, not {factors}")
         # In single precision, 10 * 0.7 is the 7 that was meant.
-        sizes = [int(size) for size in scales * np.asarray((ends - starts) * old, np.float32)]
+        sizes = [int(size) for size in scales * np.asarray(abs(ends - starts) * old, np.float32)]
     columns = axes, old, sizes, factors, starts.tolist(), ends.tolist()
     return list(map(_Stretch, *columns))
 
@@ -160,6 +160,8 @@ def resize(
     axes = common.axes_in(len(shape), axes or range(len(shape)))
     cropping = transformation == "tf_crop_and_resize"
     region = roi if cropping and roi is not None and roi.size else np.repeat([0, 1], len(axes))
+    if region.size == 2 * len(shape) > 2 * len(axes):  # as onnxruntime allows
+        region = region.reshape(2, -1)[:, axes].ravel()
     scales = np.empty(0) if scales is None else scales
     stretches = _stretches(shape, axes, region, scales, sizes or [], keep_aspect_ratio_policy)
 
