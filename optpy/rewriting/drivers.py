@@ -14,7 +14,7 @@ from optpy.pass_types import Pass
 from optpy.rewriting.editing import active, edits, erase, replacement_values, substitute
 from optpy.rewriting.graveyard import is_within, placeholder
 from optpy.rewriting.provenance import inherit_locations
-from optpy.rewriting.rules import ERASE, MODIFIED, Rule, check_known
+from optpy.rewriting.rules import ERASE, MODIFIED, Rule, check_known, checked_rule
 
 MOST_ROUNDS = 1000
 PLAIN_ROUNDS = 8
@@ -81,9 +81,7 @@ class _Run:
         self.last_applied: dict[Rule, int] = {}
         self.failure: BaseException | None = None
         self.by_name: dict[str, list[Rule]] = defaultdict(list)
-        for rule in rules:
-            if not isinstance(rule, Rule):
-                raise Error(f"{getattr(rule, '__name__', rule)!r} is not a rule: add @rule to it")
+        for rule in map(checked_rule, rules):
             for name in (root for root in rule.roots if isinstance(root, str)):
                 check_known(name, self.context, rule.position)
             for name in sorted(rule.op_names()):

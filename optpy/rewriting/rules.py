@@ -28,13 +28,13 @@ MODIFIED = Outcome.MODIFIED
 class Rule:
     """A function, and the ops that it is tried on: classes, with their subclasses, or names."""
 
-    function: Callable[[Any], Any]
+    function: Callable[..., Any]
     roots: tuple[type | str, ...]
     name: str
     fuse_locations: bool = True
 
-    def __call__(self, op: Any) -> Any:
-        return self.function(op)
+    def __call__(self, op: Any, *old_types: Any) -> Any:
+        return self.function(op, *old_types)
 
     @property
     def position(self) -> Position:
@@ -57,9 +57,9 @@ class Rule:
 @overload
 def rule(  # type: ignore[overload-overlap]
     *roots: type | str, name: str | None = None, fuse_locations: bool = True
-) -> Callable[[Callable[[Any], Any]], Rule]: ...
+) -> Callable[[Callable[..., Any]], Rule]: ...
 @overload
-def rule(function: Callable[[Any], Any], /) -> Rule: ...
+def rule(function: Callable[..., Any], /) -> Rule: ...
 def rule(*roots: Any, name: str | None = None, fuse_locations: bool = True) -> Any:
     """Makes a function a rule for the ops that its parameter's annotation, or `roots`, names.
 
@@ -81,6 +81,12 @@ def rule(*roots: Any, name: str | None = None, fuse_locations: bool = True) -> A
         return Rule(function, kinds, title, fuse_locations)
 
     return declare
+
+
+def checked_rule(given: Any) -> Rule:
+    if not isinstance(given, Rule):
+        raise Error(f"{getattr(given, '__name__', given)!r} is not a rule: add @rule to it")
+    return given
 
 
 def check_known(name: str, context: Context, at: Position | None = None) -> None:

@@ -50,6 +50,46 @@ def test_types_change_in_signatures_calls_and_branches():
     )
 
 
+RESIZED = """func.func @f(%a: !sample.box<i8, 3>) -> (i8, i8) {
+  %b = builtin.unrealized_conversion_cast %a : !sample.box<i8, 3> to !sample.box<i8, 1>
+  %c = "sample.unbox"(%b) : (!sample.box<i8, 1>) -> i8
+  %d:3 = "sample.unbox"(%a) : (!sample.box<i8, 3>) -> (i8, i8, i8)
+  return %c, %d#2 : i8, i8
+}"""
+
+
+def lowered(*rules):
+    module = optpy.parse(RESIZED)
+    optpy.convert(module, rules, legal=["func"], convert_type=Lower().convert_type)
+    return str(module)
+
+
+def test_a_second_parameter_gets_the_old_types_even_of_operands_that_became_one_value():
+    seen = []
+
+    @rule("builtin.unrealized_conversion_cast")
+    def drop_cast(op, old):
+        seen.append(("cast", old[0].size, str(op.operands[0].type)))
+        return op.operands[0]
+
+    @rule
+    def unbox(op: sample.Unbox, old):
+        seen.append(("unbox", old.box.size, str(op.box.type)))
+        return [op.box] * old.box.size
+
+    assert "\n    return %arg0, %arg0 : i8, i8\n" in lowered(drop_cast, unbox)
+    assert seen == [("cast", 3, "i8"), ("unbox", 1, "i8"), ("unbox", 3, "i8")]
+
+
+def test_a_rule_that_looks_for_the_old_type_on_the_operand_is_told_where_it_is():
+    @rule
+    def unbox(op: sample.Unbox, copies=1):  # a parameter with a default is the rule's own
+        return [op.box] * copies * op.box.type.size
+
+    with pytest.raises(optpy.Error, match=r"(?s):4:10: .*'size'.*a second parameter gets the old"):
+        lowered(unbox)
+
+
 LEFTOVER = """func.func @f(%x: i32) -> i32 {
   %0 = "sample.add"(%x, %x) : (i32, i32) -> i32
   %1 = "sample.neg"(%0) : (i32) -> i32
