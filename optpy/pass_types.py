@@ -10,6 +10,7 @@ from optpy.bindings import ir
 from optpy.declaring import claim, declaration_error
 from optpy.options import Configurable
 from optpy.registry import PASSES
+from optpy.terminal import print_diagnostic
 
 AroundNative: TypeAlias = Callable[[ir.OpView, Callable[[], None], Counter[str]], None]
 
@@ -67,9 +68,15 @@ class NamedPipeline(Configurable):
 
 
 def _register(cls: type[Pass] | type[NamedPipeline], name: str) -> None:
+    from optpy.pipeline.tree import is_native  # which imports this module
+
     if not re.fullmatch(r"[A-Za-z_][\w.-]*", name):
         raise declaration_error(f"'{name}' cannot name a pass: use letters, digits, '-' and '_'")
-    claim("pass", name, cls, PASSES.defined.get(name))
+    claim("pass", name, cls, earlier := PASSES.defined.get(name))
+    if earlier.__module__ != cls.__module__ if earlier else is_native(name):
+        owner = earlier.__module__ if earlier else "MLIR"
+        message = f"this replaces the pass '{name}' of {owner}, also within named pipelines"
+        print_diagnostic(declaration_error(message).diagnostics[0]._replace(severity="warning"))
     cls.name = name
     PASSES.add(name, cls)
 

@@ -107,7 +107,7 @@ def build(elements: list[Element], anchor: str, implicit: bool) -> Nest:
 
 def is_known(name: str) -> bool:
     """Whether `name` is a pass or a named pipeline, in Python or native."""
-    return _is_native(name) or PASSES.get(name) is not None
+    return is_native(name) or PASSES.get(name) is not None
 
 
 def all_names() -> list[str]:
@@ -116,10 +116,10 @@ def all_names() -> list[str]:
 
 def python_kind(name: str) -> type[Pass] | type[NamedPipeline] | None:
     """The class that `name` stands for. A native name is never a reason to import anything."""
-    return PASSES.defined.get(name) if _is_native(name) else PASSES.get(name)
+    return PASSES.defined.get(name) if is_native(name) else PASSES.get(name)
 
 
-def _is_native(name: str) -> bool:
+def is_native(name: str) -> bool:
     return name in native.table().passes or name in native.table().pipelines
 
 

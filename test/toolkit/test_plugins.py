@@ -101,3 +101,18 @@ def test_a_misspelt_anchor_of_a_pass_is_an_error():
             optpy.Pipeline("lost")
     finally:
         del registry.PASSES.defined["lost"]
+
+
+def test_a_pass_that_replaces_another_says_so(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(registry.PASSES, "defined", dict(registry.PASSES.defined))
+    text = "import optpy\nclass A(optpy.Pass, name='sccp'):\n    def run(self, op): pass\n"
+
+    def said_on_loading(name, text):
+        (tmp_path / name).write_text(text)
+        optpy.load_plugin(tmp_path / name)
+        return capsys.readouterr().err
+
+    warning = "my_sccp.py:2: warning: this replaces the pass 'sccp' of MLIR"
+    assert warning in said_on_loading("my_sccp.py", text)
+    assert not said_on_loading("my_sccp.py", f"{text}# edited")
+    assert "replaces the pass 'sccp' of my_sccp" in said_on_loading("your_sccp.py", text)
