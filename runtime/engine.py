@@ -50,6 +50,8 @@ def avoid_library_names(module: Module) -> None:
             fresh += "_"
         ir.SymbolTable.replace_all_symbol_uses(name, fresh, module.operation)
         ir.SymbolTable.set_symbol_name(functions[name], fresh)
+        # So that `CheckEach` finds its entry.
+        functions[name].attributes["optpy.renamed_from"] = ir.StringAttr.get(name, module.context)
 
 
 def check_target(module: Module) -> None:

@@ -1,15 +1,19 @@
 """Runs graphs and low instructions with NumPy, by each op's `evaluate`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from functools import partial
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from optpy import Error, Module, Op, Value, producer
+from optpy import Error, Module, Op, Terminator, Value, producer, walk
 from optpy.arrays import Array, dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.constants import to_array
+from optpy.define.bodies import RunBody, bodies_of
+from optpy.define.ops import has_trait
 from optpy.dialects import low
 from optpy.errors import blame
 from optpy.passes.codegen.entry import ports_of
@@ -21,6 +25,7 @@ from optpy.ports import accept
 
 # Gets each op that computes something, with its results. Their memory may be reused afterwards.
 Observer = Callable[[ir.OpView, Sequence[Array]], None]
+_Values = MutableMapping[Value, Array]
 
 
 class Interpreter:
@@ -39,7 +44,7 @@ class Interpreter:
 
     def run(self, inputs: Mapping[str, Any], observe: Observer | None = None) -> dict[str, Array]:
         function, arrays = self._function, accept(self.inputs, inputs)
-        observe = observe or (lambda op, results: None)
+        observe = observe or _unobserved
         with self._module.context, function.location, np.errstate(all="ignore"):
             if low.is_low(function):
                 return _run_instructions(function, arrays, observe)
@@ -50,23 +55,37 @@ class Interpreter:
 
     def _call(self, stack: list[ir.OpView], arrays: list[Array], observe: Observer) -> list[Array]:
         block = stack[-1].regions[0].blocks[0]
-        ops = [(op, list(op.operands)) for op in block]
-        last_user = {value: op for op, operands in ops for value in operands}
-        values: dict[Value, Array] = dict(zip(block.arguments, arrays, strict=True))
-        for op, operands in ops:
-            arrays = [values[operand] for operand in operands]
-            if op.name == "func.return":
-                break
+        values = dict(zip(block.arguments, arrays, strict=True))
+        results = self._run_block(block, values, stack, observe)
+        if len(results) != len(stack[-1].attributes["function_type"].value.results):
+            raise Error("its terminator does not give the function's results", at=stack[-1])
+        return results
+
+    def _run_body(self, op: Op, outer: _Values, name: str, arrays: list[Array]) -> list[Array]:
+        block = bodies_of(op)[name]
+        arguments = zip(block.arguments, _checked(op, block.arguments, arrays), strict=True)
+        # With a new stack, since an op that chooses whether to run a region can end a recursion.
+        return self._run_block(block, ChainMap(dict(arguments), outer), [], _unobserved)
+
+    def _run_block(
+        self, block: ir.Block, values: _Values, stack: list[ir.OpView], observe: Observer
+    ) -> list[Array]:
+        ops = [(op, _values_read(op)) for op in block]
+        last_user = {value: op for op, read in ops for value in read}
+        for op, read in ops:
+            arrays = [values[operand] for operand in op.operands]
+            if op.name == "func.return" or has_trait(op, Terminator):
+                return arrays
             if op.name == "func.call":
                 results = self._call([*stack, self._callee(op, stack)], arrays, observe)
             else:
-                results = _evaluate(op, arrays)
+                results = _evaluate(op, arrays, partial(self._run_body, op, values))
                 observe(op, results)
             values.update(zip(op.results, results, strict=True))
-            for operand in operands:
-                if last_user[operand] is op:
-                    values.pop(operand, None)
-        return arrays
+            for value in read:
+                if last_user[value] is op:
+                    values.pop(value, None)
+        return []
 
     def _callee(self, call: ir.OpView, stack: list[ir.OpView]) -> ir.OpView:
         name = call.attributes["callee"].value
@@ -77,7 +96,15 @@ class Interpreter:
         return callee
 
 
-def _evaluate(op: ir.OpView, arrays: Sequence[Array]) -> list[Array]:
+def _unobserved(op: ir.OpView, results: Sequence[Array]) -> None:
+    pass
+
+
+def _values_read(op: ir.OpView) -> list[Value]:
+    return [value for user in (walk(op) if len(op.regions) else [op]) for value in user.operands]
+
+
+def _evaluate(op: ir.OpView, arrays: Sequence[Array], run: RunBody) -> list[Array]:
     if op.name == "arith.constant":
         value = op.attributes["value"]
         scalar = not isinstance(op.result.type, ir.ShapedType)
@@ -85,7 +112,7 @@ def _evaluate(op: ir.OpView, arrays: Sequence[Array]) -> list[Array]:
     if not isinstance(op, Op):
         advice = "it runs graphs, low instructions and other ops that have 'evaluate'; use the JIT"
         raise Error(f"the interpreter cannot run '{op.name}': {advice}", at=op)
-    return _checked(op, op.results, op.compute(arrays))
+    return _checked(op, op.results, op.compute(arrays, run if op.schema.regions else None))
 
 
 def _checked(op: ir.OpView, values: Sequence[Value], arrays: list[Array]) -> list[Array]:

@@ -10,6 +10,7 @@ import numpy as np
 from optpy.bindings import extension, ir
 from optpy.context import Context, current_context
 from optpy.declaring import REQUIRED, Declared, claim, declaration_error, declared_fields
+from optpy.define.bodies import RunBody, body_functions, regions_asked_for
 from optpy.define.dialect import Dialect, check_name
 from optpy.define.schema import Field, Group, Region, Result, Schema, Value, region, result
 from optpy.define.signatures import constructor, encode, tuple_of
@@ -85,13 +86,17 @@ class Op(_Declared):
         # Its parameters are the operand fields, so they differ from op to op.
         def evaluate(self, *arrays: Any, **_: Any) -> Any: ...
 
-    def compute(self, arrays: Sequence[Any]) -> list[Any]:
-        """The results' arrays for the operands' arrays, by the op's NumPy meaning, `evaluate`."""
+    def compute(self, arrays: Sequence[Any], run: RunBody | None = None) -> list[Any]:
+        """The results' arrays for the operands' arrays, by the op's NumPy meaning, `evaluate`.
+
+        `run` runs the regions that `evaluate` asks for.
+        """
         if not hasattr(self, "evaluate"):
             raise Error(f"'{self.name}' has no 'evaluate' method, so it cannot be run", at=self)
+        bodies = body_functions(self, run) if run else {}
         try:
             with np.errstate(all="ignore"):
-                value = self.evaluate(*self.schema.operand_group.split(self, arrays))
+                value = self.evaluate(*self.schema.operand_group.split(self, arrays), **bodies)
         except Exception as exception:
             raise blame(exception, f"evaluating '{self.name}'", self)  # noqa: B904
         several = self.schema.result_group.flexible or len(self.results) != 1
@@ -249,9 +254,11 @@ def _check_evaluate(cls: type[Op]) -> None:
         return
     parameters = ["self", *(field.name for field in cls.schema.operands)]
     try:
-        inspect.signature(evaluate).bind(*parameters)
+        inspect.signature(evaluate).bind(*parameters, **dict.fromkeys(regions_asked_for(cls)))
     except TypeError:
         message = f"'evaluate' takes one argument for each operand: ({', '.join(parameters)})"
+        if regions := ", ".join(field.name for field in cls.schema.regions):
+            message += f", and then any of its regions by name: {regions}"
         raise declaration_error(message, "evaluate") from None
 
 

@@ -187,8 +187,9 @@ def _symptom(module: Module, pipeline: str, check: Mapping[str, Any] | None) -> 
     silence()
     culprit = _Culprit()
     instruments: list[Instrument] = [culprit, CrashNotes()]
-    if check is not None:
-        instruments.insert(0, optpy.CheckEach(bisect=True, stream=io.StringIO(), **check))
+    checker = None if check is None else optpy.CheckEach(True, stream=io.StringIO(), **check)
+    if checker:
+        instruments.insert(0, checker)
     try:
         Pipeline(pipeline).run(module, instruments)
     except PassFailure as failure:
@@ -200,6 +201,9 @@ def _symptom(module: Module, pipeline: str, check: Mapping[str, Any] | None) -> 
             raise
         kind = "miscompiles" if error.is_mismatch else "breaks"
         return Symptom(kind, error.pass_name, "", error.message)
+    if checker and checker.gaps:
+        message = "the pipeline runs on the input, but not all of its results could be checked"
+        raise Error(message, notes=checker.gaps)
     return None
 
 

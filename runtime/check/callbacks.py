@@ -1,19 +1,18 @@
-"""Calls from compiled code back into Python, so that the JIT can run ops by their `evaluate`."""
+"""Calls from compiled code back into Python."""
 
 import ctypes
 from collections.abc import Callable, Sequence
-from functools import partial
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from optpy import Error, Module, Op, Value, before, replace, walk
+from optpy import Error, Value
 from optpy.arrays import Array, dtype_of, shape_of
 from optpy.bindings import ir
 from optpy.errors import blame
 from optpy.passes.loops.emit import integer_attribute
-from optpy.upstream import arith, bufferization, llvm, memref
+from optpy.upstream import arith, llvm, memref
 
 
 class Callbacks:
@@ -48,23 +47,6 @@ class Callbacks:
         if error:
             raise error
 
-    def without_python_ops(self, module: Module) -> Module:
-        """A copy in which a call of its `evaluate` stands for each op of a Python dialect."""
-        copy = module.clone()
-        self._alive.append(module)
-        pairs = zip(walk(module.operation, Op), walk(copy.operation, Op), strict=True)
-        for original, op in reversed(list(pairs)):
-            if not hasattr(op, "evaluate"):
-                raise Error(f"'{op.name}' has no 'evaluate' method", at=op)
-            with before(op):
-                inputs, outputs = map(_new_buffers, (op.operands, op.results))
-                for value, buffer in zip(op.operands, inputs, strict=True):
-                    _store(value, buffer)
-                self.call(partial(_evaluate, original), inputs + outputs)
-                results = list(map(_load, outputs, op.results.types))
-            replace(op, results)
-        return copy
-
 
 def integer(number: int, bits: int = 64) -> Value:
     return llvm.mlir_constant(integer_attribute(number, bits))
@@ -78,33 +60,3 @@ def pointer_at(address: int) -> Value:
 def _array_at(address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     memory = (ctypes.c_char * (prod(shape) * dtype.itemsize)).from_address(address)
     return np.frombuffer(memoryview(memory), dtype).reshape(shape)
-
-
-def _evaluate(op: Op, arrays: list[Array]) -> None:
-    count = len(op.operands)
-    for output, result in zip(arrays[count:], op.compute(arrays[:count]), strict=True):
-        output[...] = result
-
-
-def _new_buffers(values: Sequence[Value]) -> list[Value]:
-    buffers = []
-    for kind in (value.type for value in values):
-        is_tensor = isinstance(kind, ir.RankedTensorType)
-        if not (is_tensor or isinstance(kind, ir.IntegerType | ir.FloatType | ir.IndexType)):
-            raise Error(f"a value of type {kind} cannot pass between NumPy and compiled code")
-        element = kind.element_type if is_tensor else kind
-        buffers.append(memref.alloc(ir.MemRefType.get(shape_of(kind), element), [], []))
-    return buffers
-
-
-def _store(value: Value, buffer: Value) -> None:
-    if isinstance(value.type, ir.RankedTensorType):
-        bufferization.materialize_in_destination(None, value, buffer, writable=True)
-    else:
-        memref.store(value, buffer, [])
-
-
-def _load(buffer: Value, kind: ir.Type) -> Value:
-    if isinstance(kind, ir.RankedTensorType):
-        return bufferization.to_tensor(kind, buffer, restrict=True, writable=True)
-    return memref.load(buffer, [])

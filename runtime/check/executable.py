@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from optpy import Error, Module, Op, Value, walk
+from optpy import Error, Module, Op, Terminator, Value, walk
 from optpy.arrays import Array
 from optpy.bindings import ir
+from optpy.define.bodies import bodies_of
+from optpy.define.ops import has_trait
 from optpy.dialects import low
 from optpy.passes.codegen.entry import ports_of
 from optpy.passes.codegen.interface import (
@@ -21,6 +23,7 @@ from optpy.passes.codegen.interface import (
 )
 from optpy.passes.entry import find_entry, is_function
 from optpy.runtime.check.adapter import adapted
+from optpy.runtime.check.bridge import Bridge
 from optpy.runtime.check.callbacks import Callbacks
 from optpy.runtime.check.guards import Guarding
 from optpy.runtime.check.harness import Harness
@@ -74,12 +77,13 @@ class Executable:
         try:
             self.module = program.parcel.open()
             self.function = find_entry(self.module, program.entry)
+            self.is_low = low.is_low(self.function)
+            self.is_interpreted = self.is_low or _is_interpretable(self.module)
         except Error as error:
             raise Unrunnable(error.message) from None
         self.callbacks = Callbacks()
-        self.is_low = low.is_low(self.function)
+        self._bridge = Bridge(self.callbacks)
         self.is_generated = MODEL_INTERFACE in self.function.attributes
-        self.is_interpreted = self.is_low or _is_interpretable(self.module)
         self._name = program.entry
         self._memrefs: list[int] = []
         self._arguments: list[Value] = []  # the inputs, if the interpreter is to run it
@@ -110,7 +114,7 @@ class Executable:
         try:
             module = self.module
             if self._evaluates:
-                module = self.callbacks.without_python_ops(module)
+                module = self._bridge.without_python_ops(module)
             if self.is_generated:
                 self._compiled = compile(module, threads=1, entry=self._name)
             else:
@@ -129,6 +133,7 @@ class Executable:
             else:
                 outputs, variables, printed = self._harness.run(inputs)
         finally:
+            self._bridge.forget_values()
             self.callbacks.raise_error()
         names = list(inputs)
         arguments = {n: outputs.pop(names[n], inputs[names[n]]) for n in self._memrefs}
@@ -181,13 +186,14 @@ def _fits(array: Array, port: Port) -> bool:
 
 def _is_interpretable(module: Module) -> bool:
     """Whether it is straight-line code of ops that have `evaluate`, and some such op."""
-    evaluates = False
-    for function in module.body:
-        if not is_function(function) or len(function.regions[0].blocks) > 1:
+    if not all(is_function(op) and len(op.regions[0].blocks) == 1 for op in module.body):
+        return False
+    evaluates, pending = False, [op for top in module.body for op in top.regions[0].blocks[0]]
+    for op in pending:
+        if isinstance(op, Op) and hasattr(op, "evaluate"):
+            evaluates = True
+            for block in bodies_of(op).values():
+                pending += [inner for inner in block if not has_trait(inner, Terminator)]
+        elif op.operation.name not in _INTERPRETED:
             return False
-        for op in function.regions[0].blocks[0]:
-            if isinstance(op, Op) and hasattr(op, "evaluate"):
-                evaluates = True
-            elif op.operation.name not in _INTERPRETED:
-                return False
     return evaluates

@@ -79,6 +79,7 @@ class History:
         self._reference: Reference | None = None
         self._interpreted: Program | None = None
         self._hopeless: Verdict | None = None
+        self._obstacle = ""  # why the first version could not be run
 
     @property
     def program(self) -> Program | None:
@@ -136,13 +137,15 @@ class History:
         try:
             self._reference = Reference(version.program, self._settings)
         except Unrunnable as reason:
+            self._obstacle = self._obstacle or str(reason)
             return Verdict("unchecked", str(reason))
         except NoValidInputs as reason:
             self._hopeless = Verdict("unchecked", str(reason))
             return self._hopeless
         self._interpreted = version.program if self._reference.is_interpreted else None
         if version is not self._original:
-            return Verdict("unchecked", "nothing earlier can be run, so this is the reference")
+            summary = "it is the reference, since nothing earlier can be run"
+            return Verdict("unchecked", f"{summary}: {self._obstacle or _GONE.summary}")
         return Verdict("passed", "its code is that of the input")
 
     def _judge(self, version: Version, reference: Reference) -> Verdict:

@@ -9,9 +9,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, TextIO
 
-from optpy import Execution, Instrument, Run
+from optpy import Error, Execution, Instrument, Run
 from optpy.instruments.names import LONGEST_STEM, safe_start
-from optpy.passes.entry import find_entry
+from optpy.passes.entry import find_entry, functions_of
 from optpy.runtime.check.comparing import Tolerance
 from optpy.runtime.check.failure import add_reproducer, describe
 from optpy.runtime.check.history import NOT_RUN, Change, History
@@ -23,6 +23,7 @@ from optpy.runtime.npz import load_arrays
 class CheckEach(Instrument):
     """Runs the public functions after each pass that changes them, and compares their results with
     the input's. A difference, a crash or a hang raises a `CheckFailure` that names the pass.
+    If the IR changed and nothing at all could be compared, that is an `Error`.
 
     With `bisect` it runs the final IR, and earlier IR only to find the pass if that is wrong.
     `entry` names the one function to check. `inputs`, arrays or an `.npz` file, are for that one or
@@ -46,9 +47,11 @@ class CheckEach(Instrument):
         flags: Sequence[str] = (),
         stream: TextIO | None = None,
     ) -> None:
-        arrays = load_arrays(inputs) if isinstance(inputs, str | os.PathLike) else inputs
-        self._inputs, preferred = (None, arrays or {}) if partial_inputs else (arrays, {})
-        self._settings = Settings(Tolerance(rtol, atol), seed, timeout, None, preferred)
+        file = None
+        if isinstance(inputs, str | os.PathLike):
+            file, inputs = os.fspath(inputs), load_arrays(inputs)
+        self._inputs, preferred = (None, inputs or {}) if partial_inputs else (inputs, {})
+        self._settings = Settings(Tolerance(rtol, atol), seed, timeout, None, preferred, file)
         self._bisect, self._entry, self._flags, self._stream = bisect, entry, flags, stream
         self._reproducer = None if reproducer is None else Path(reproducer)
         self._changes: list[Change] = []
@@ -58,12 +61,24 @@ class CheckEach(Instrument):
         """By number, the note on each execution of the latest run that changed the IR."""
         return {change.number: change.note for change in self._changes}
 
+    @property
+    def gaps(self) -> list[str]:
+        """Sentences that say which executions of the latest run went unchecked, and why."""
+        gaps = []
+        unchecked = [change for change in self._changes if change.note["status"] == "unchecked"]
+        for reason, group in groupby(unchecked, lambda change: change.note["summary"]):
+            first, *rest = group
+            if reason != NOT_RUN:
+                more = f" and {len(rest)} more, up to {rest[-1].label}," if rest else ""
+                gaps.append(f"{first.label}{more} went unchecked: {reason}")
+        return gaps
+
     def start(self, run: Run) -> None:
         self._changes = []
         self._catalog = catalog = Catalog(run.module.operation)
         fed = None
         if self._entry or self._inputs is not None:
-            chosen = find_entry(run.module, self._entry).operation
+            chosen = find_entry(run.module, self._entry and _name_now(run, self._entry)).operation
             fed = catalog.add_entry(chosen, alone=bool(self._entry))
         self._histories: dict[Symbol, History] = {}
         for entry, name in catalog.entries.items():
@@ -97,6 +112,11 @@ class CheckEach(Instrument):
 
     def review(self, run: Run) -> None:
         self._search_all(run)
+        verdicts = [verdict for change in self._changes for verdict in change.verdicts.values()]
+        if self._changes and all(verdict.status == "unchecked" for verdict in verdicts):
+            source = run.module.source
+            message = "the passes changed the IR, but no results could be compared"
+            raise Error(message, source and source.name, self.gaps)
         self._summarise()
 
     def _search_all(self, run: Run) -> None:
@@ -124,12 +144,8 @@ class CheckEach(Instrument):
 
     def _summarise(self) -> None:
         stream = self._stream or sys.stderr
-        unchecked = [change for change in self._changes if change.note["status"] == "unchecked"]
-        for reason, group in groupby(unchecked, lambda change: change.note["summary"]):
-            first, *rest = group
-            if reason != NOT_RUN:
-                more = f" and {len(rest)} more, up to {rest[-1].label}," if rest else ""
-                print(f"warning: {first.label}{more} went unchecked: {reason}", file=stream)
+        for gap in self.gaps:
+            print(f"warning: {gap}", file=stream)
         counts = Counter(
             "not run" if change.note["summary"] == NOT_RUN else change.note["status"]
             for change in self._changes
@@ -138,3 +154,11 @@ class CheckEach(Instrument):
         total = len(self._changes)
         tally = ", ".join(f"{counts[kind]} {kind}" for kind in kinds)
         print(f"check-each: {total} pass{'es' * (total != 1)} changed the IR: {tally}", file=stream)
+
+
+def _name_now(run: Run, name: str) -> str:
+    """A compile for the JIT begins by renaming functions that are named like the C library's."""
+    for current, function in functions_of(run.module).items():
+        if getattr(function.attributes.get("optpy.renamed_from"), "value", None) == name:
+            return current
+    return name

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from math import isfinite
 from typing import Any, Literal
 
+from optpy import Error
 from optpy.arrays import Array
+from optpy.errors import blame
 from optpy.runtime.check import running
 from optpy.runtime.check.comparing import Difference, Tolerance, scale_of
 from optpy.runtime.check.executable import Outputs, Unrunnable
@@ -43,6 +45,7 @@ class Settings:
     timeout: float | None
     inputs: Mapping[str, Any] | None
     preferred: Mapping[str, Array]
+    inputs_file: str | None
 
 
 class Reference:
@@ -55,7 +58,10 @@ class Reference:
         if settings.inputs is None:
             self._samples, ran = trials.made_up(settings.seed, settings.preferred)
         else:
-            self._samples, ran = trials.given(settings.inputs)
+            try:
+                self._samples, ran = trials.given(settings.inputs)
+            except Error as error:
+                raise blame(error, "checking", settings.inputs_file) from None
         self._outputs, self.is_interpreted = list(ran.outputs.values()), ran.is_interpreted
         self._has_bounds = trials.is_guarded
         self.limit = settings.timeout or _LEAST_LIMIT + _SLOWDOWN * ran.seconds

@@ -124,7 +124,28 @@ def test_a_step_that_cannot_run_is_unchecked_and_shares_the_blame():
 def test_the_first_version_that_runs_is_the_reference():
     module = optpy.parse(DIFFERENCE)
     optpy.Pipeline("mine-hide").run(module)
-    assert statuses(str(module), "mine-hide{undo},convert-arith-to-llvm") == ["unchecked", "passed"]
+    notes, said = checked(str(module), "mine-hide{undo},convert-arith-to-llvm")
+    assert [note["status"] for note in notes] == ["unchecked", "passed"]
+    assert "nothing earlier can be run: 'mine.opaque' has no 'evaluate' method" in said
+
+
+@pytest.mark.parametrize("flag", ["--check-each", "--check-each=bisect"])
+def test_a_check_that_compared_nothing_fails(flag, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("f.mlir").write_text(DIFFERENCE)
+    assert status_of(opt, ["f.mlir", "--mine-hide", flag, "-o", "out.mlir"]) == 1
+    said = capsys.readouterr().err
+    assert said.startswith("f.mlir: error: the passes changed the IR, but no results could be")
+    assert "'mine.opaque' has no 'evaluate' method" in said
+    assert not Path("out.mlir").exists()
+    assert status_of(opt, ["f.mlir", "--cse", flag]) == 0  # it changes nothing
+    assert status_of(opt, ["f.mlir", "--test-check-stamp", "--mine-hide", flag]) == 0
+
+
+def test_inputs_that_do_not_fit_are_blamed_on_their_file(tmp_path):
+    np.savez(path := tmp_path / "wide.npz", arg0=np.float64(1), arg1=np.float32(1))
+    with pytest.raises(optpy.Error, match=r"wide\.npz: error: input 'arg0' must be float32"):
+        checked(DIFFERENCE, "cse", inputs=path)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +177,10 @@ def test_the_first_version_that_runs_is_the_reference():
     ],
 )
 def test_reasons_for_going_unchecked(source, pipeline, reason):
-    note = checked(source, pipeline)[0][-1]
+    check = optpy.CheckEach()
+    with pytest.raises(optpy.Error, match=f"no results could be compared(?s:.*){reason}"):
+        optpy.Pipeline(pipeline).run(optpy.parse(source), [check])
+    *_, note = check.results.values()
     assert note["status"] == "unchecked"
     assert reason in note["summary"]
 
@@ -273,3 +297,11 @@ def test_the_note_on_a_failure_names_the_layer():
         optpy.Pipeline("plant-flipped-kernel").run(optpy.load(CNN), [check])
     summary = check.results[raised.value.number]["summary"]
     assert summary.endswith(f"the first layer that differs is '{raised.value.layers[0]}'")
+
+
+@pytest.mark.parametrize("name", ["exp", "erf"])
+def test_an_entry_with_the_name_of_a_c_function_is_checked_as_it_compiles(name):
+    text = f"func.func @{name}(%x: f64) -> f64 {{ %0 = math.{name} %x : f64  return %0 : f64 }}"
+    check = optpy.CheckEach(entry=name, inputs={"arg0": 0.5}, stream=io.StringIO())
+    optpy.compile(optpy.parse(text + DIFFERENCE), entry=name, instruments=[check])
+    assert [note["status"] for note in check.results.values()] == ["passed", "passed"]

@@ -31,6 +31,8 @@ def note_on(text, old, new, after="", **options):
         optpy.Pipeline(f"test-become{after}").run(optpy.parse(text), [check])
     except optpy.CheckFailure as failure:
         assert failure.pass_name == "test-become"
+    except optpy.Error as error:
+        assert "no results could be compared" in error.message
     *_, note = check.results.values()
     return note["status"], note["summary"]
 

@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import checked_dialect  # noqa: F401
 import planted_faults  # noqa: F401
 import pytest
 
@@ -104,6 +105,19 @@ def test_nothing_to_keep_is_an_error(arguments, words, tmp_path, capsys):
     assert status_of(reduce_command, [str(PLAIN), *arguments, "-o", str(tmp_path / "out")]) == 1
     assert words in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "pipeline, words",
+    [
+        ("mine-hide", "no results could be compared"),
+        ("cse,mine-hide", "not all of its results could be checked"),
+    ],
+)
+def test_results_that_could_not_be_checked_are_not_said_to_be_unchanged(pipeline, words):
+    text = "func.func @f(%x: f32) -> f32 {\n%unused = arith.negf %x : f32\nreturn %x : f32 }"
+    with pytest.raises(optpy.Error, match=f"{words}\n.*'mine.opaque' has no 'evaluate' method"):
+        optpy.PipelineFails(pipeline)(optpy.parse(text))
 
 
 def test_an_interruption_leaves_the_best_result_and_nothing_else(tmp_path):
