@@ -1,8 +1,9 @@
 """Tells MLIR which Python ops are free of effects."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 from optpy.bindings import ir
 from optpy.define.ops import Op
@@ -35,18 +36,43 @@ def attach_purity(name: str, has_regions: bool) -> None:
     Speculation.attach(name)
 
 
-@contextmanager
-def remembering_effects() -> Iterator[dict[ir.OpView, bool]]:
-    """Looks into each region once, rather than once for every op around it.
+def remembering_effects(root: Any, simplify: Callable[[], bool | None]) -> bool:
+    """Calls `simplify`, looking into each region once rather than once for every op around it.
 
-    Code within the block that may put an effect into a region calls `forget_effects`.
+    It is called again if it has erased the last effect of an op that was known to have one. It
+    returns `False` for no change, and calls `forget_effects` if it puts an effect into a region.
     """
+    changed = False
+    while True:
+        with _remembering() as known:
+            if simplify() is False:
+                return changed
+        changed = True
+        if all(known.values()) or not _has_lost_effects(root, known):
+            return True
+
+
+@contextmanager
+def _remembering() -> Iterator[dict[ir.OpView, bool]]:
     known: dict[ir.OpView, bool] = {}
     token = _known.set(known)
     try:
         yield known
     finally:
         _known.reset(token)
+
+
+def _has_lost_effects(root: Any, known: dict[ir.OpView, bool]) -> bool:
+    doubted = []  # found by a walk, since some of the known ops are freed
+
+    def visit(op: ir.Operation) -> ir.WalkResult:
+        if len(op.regions) and known.get(op.opview) is False:
+            doubted.append(op.opview)
+        return ir.WalkResult.ADVANCE
+
+    root.operation.walk(visit)
+    with _remembering():
+        return any(map(_holds_only_pure_ops, doubted))
 
 
 def forget_effects() -> None:

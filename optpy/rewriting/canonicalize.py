@@ -12,11 +12,9 @@ from optpy.define.ops import Op, has_trait
 from optpy.define.traits import Commutative, ConstantLike, Pure
 from optpy.errors import Error
 from optpy.registry import DIALECTS
-from optpy.rewriting.drivers import apply_greedily, never_settles
+from optpy.rewriting.drivers import MOST_ALTERNATIONS, apply_greedily, never_settles
 from optpy.rewriting.editing import walk
 from optpy.rewriting.rules import MODIFIED, Rule, rule
-
-MOST_ALTERNATIONS = 100
 
 # By qualified name, so that running a notebook's cell again replaces its rules.
 _DECLARED: dict[object, Rule] = {}
@@ -38,26 +36,22 @@ def canonicalize(root: ir.OpView, run_native: Callable[[], None], hits: Counter[
     """Alternates MLIR's rules and the Python ones until the Python ones find nothing."""
     rules = _rules(Context.of(root.context))
     for _ in range(MOST_ALTERNATIONS):
-        with remembering_effects() as known:
-            run_native()
+        remembering_effects(root, run_native)
         recent = Counter[str]()
-        # An op whose last effect has just gone is still known to have one: the sweep erases it.
-        had_effects = not all(known.values())
-        changed = (rules or had_effects) and apply_greedily(root, rules, recent)
-        if not (recent or (had_effects and changed)):
+        if rules:
+            apply_greedily(root, rules, recent)
+        if not recent:
             return
         hits.update(recent)
-    if recent:
-        raise never_settles((rule for rule in rules if rule.name in recent), root)
+    raise never_settles((rule for rule in rules if rule.name in recent), root)
 
 
 def cse(root: ir.OpView, run_native: Callable[[], None], hits: Counter[str]) -> None:
     """Runs MLIR's `cse`, and again whenever commuted twins could be put in one order."""
     kinds = tuple(k for k in _kinds(Context.of(root.context)) if Commutative in k.schema.traits)
-    with remembering_effects():
-        run_native()
-        while kinds and _align_twins(walk(root, kinds)):
-            run_native()
+    remembering_effects(root, run_native)
+    while kinds and _align_twins(walk(root, kinds)):
+        remembering_effects(root, run_native)
 
 
 def _align_twins(ops: list[Op]) -> bool:

@@ -17,6 +17,7 @@ from optpy.rewriting.provenance import inherit_locations
 from optpy.rewriting.rules import ERASE, MODIFIED, Rule, check_known, checked_rule
 
 MOST_ROUNDS = 1000
+MOST_ALTERNATIONS = 100  # of a native pass and its Python part
 PLAIN_ROUNDS = 8
 MOST_REVISITED = 16
 FREE_REWRITES = 5000
@@ -99,7 +100,7 @@ class _Run:
             # The driver does not hear of ops that Python builds, so it finds them a round later.
             # Telling it costs more than a few rounds, but less than a round for each op of a chain.
             self.revisits, count = number >= PLAIN_ROUNDS, self.count
-            changed |= self._sweep(config)
+            changed |= remembering_effects(self.root, lambda: self._sweep(config))
             if self.count == count:
                 return changed
         raise self._unsettled()
@@ -107,7 +108,7 @@ class _Run:
     def _sweep(self, config: Any) -> bool:
         """Runs one round of MLIR's greedy driver, and says whether it changed anything."""
         context, outer, changed = self.context, (active.rewriter, active.rewritten), False
-        with context, remembering_effects():
+        with context:
             patterns = rewrite.RewritePatternSet()
             for name, rules in self.by_name.items():
                 # A pattern would enter its name as unregistered, which a later load does not undo.

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from optpy.bindings import ir
 from optpy.context import Context
 from optpy.define.ops import Op
+from optpy.rewriting.drivers import MOST_ALTERNATIONS
 from optpy.rewriting.editing import before, replace, walk
-
-MOST_ALTERNATIONS = 100
 
 
 def inline(root: ir.OpView, run_native: Callable[[], None], hits: Counter[str]) -> None:

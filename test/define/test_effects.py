@@ -40,3 +40,24 @@ func.func @f(%x: i32) {
 }""")
     optpy.apply_greedily(module, [add_effect])
     assert [len(op.values) for op in optpy.walk(module, Print)] == [0]
+
+
+@pytest.mark.parametrize(
+    "simplify", [lambda m: optpy.apply_greedily(m, []), optpy.Pipeline("canonicalize").run]
+)
+def test_an_op_goes_once_its_last_effect_has(simplify):
+    module = optpy.parse("""
+func.func @f(%x: i32, %m: memref<i32>) {
+  scf.execute_region {
+    %0 = "sample.scope"() ({
+      %unused = memref.load %m[] : memref<i32>
+      "sample.yield"(%x) : (i32) -> ()
+    }) : () -> i32
+    %1 = "sample.neg"(%0) : (i32) -> i32
+    "sample.print"(%x) : (i32) -> ()
+    scf.yield
+  }
+  return
+}""")
+    simplify(module)
+    assert not optpy.walk(module, Scope) and optpy.walk(module, Print)
