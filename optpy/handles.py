@@ -35,6 +35,7 @@ class Handles:
         self._sweep_at = FEWEST_SWEPT
         self._held = weakref.WeakValueDictionary[_Key, _Twins]()
         self._names: set[str] = set()
+        self._exposed: tuple[ir.Operation, dict[_Key, _Twins]] | None = None
 
     def note(self, op: ir.OpView) -> ir.OpView:
         """The view to hand out for `op`."""
@@ -50,13 +51,23 @@ class Handles:
     def rewriting(self, root: ir.Operation, rewrite: Callable[[], T]) -> T:
         """Calls `rewrite`, and invalidates the handles on the ops that it takes out of `root`."""
         self.settle()
-        before = self._within(root) if self._names else None
+        before = self._within(root) if self._names else {}
         try:
             return rewrite()
         finally:
-            if before:
-                left = self._within(root)
-                self._invalidate({key: twins for key, twins in before.items() if key not in left})
+            self._invalidate_missing(root, before)
+
+    def expose(self, root: ir.Operation) -> None:
+        """Comes before a native pass on `root`. Several in a row share one look for freed ops."""
+        if self._recent or not self._exposed or self._exposed[0] != root:
+            self.settle()
+            self._exposed = (root, self._within(root)) if self._names else None
+
+    def catch_up(self) -> None:
+        """Invalidates what was freed since `expose`. It must come before a user's code runs."""
+        exposed, self._exposed = self._exposed, None
+        if exposed:
+            self._invalidate_missing(*exposed)
 
     def free(self, op: ir.Operation, destroy: Callable[..., object], *arguments: object) -> None:
         """Calls `destroy(op, ...)`, and invalidates the settled handles on `op` and within it."""
@@ -68,6 +79,7 @@ class Handles:
 
     def settle(self) -> None:
         """Takes the addresses of the recent handles that are still held."""
+        self.catch_up()
         recent, self._recent = self._recent, []
         if not self._held:
             self._names.clear()
@@ -95,6 +107,11 @@ class Handles:
 
         root.walk(visit)
         return found
+
+    def _invalidate_missing(self, root: ir.Operation, before: dict[_Key, _Twins]) -> None:
+        if before:
+            left = self._within(root)
+            self._invalidate({key: twins for key, twins in before.items() if key not in left})
 
     def _invalidate(self, freed: dict[_Key, _Twins]) -> None:
         for key, twins in freed.items():

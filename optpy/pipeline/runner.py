@@ -50,6 +50,7 @@ class Runner:
     def run(self) -> None:
         run, root = self._run, self._run.module.operation
         with self._context, ExitStack() as started:
+            started.callback(self._context.handles.catch_up)
             self._prepare(_native_part(run.pipeline.anchor, run.pipeline.children))
             if any(step.python for step in run.pipeline.steps()):
                 self._context.prepare_for_building()
@@ -196,6 +197,7 @@ class Runner:
                     around(op.opview, lambda: self._run_native(step, op), hits)
                     touched = hits.total() != before
                 else:
+                    self._context.handles.catch_up()
                     touched = self._instance(step).run(op.opview) is not False
         except BrokenPipeError:
             raise
@@ -216,8 +218,13 @@ class Runner:
         if manager is None:
             manager = self._native[step] = PassManager.parse(nested([ANY], str(step)))
             manager.enable_verifier(self._run.verify_each)
-        with self._context.reporting():
-            self._context.handles.rewriting(op, lambda: manager.run(op))
+        self._context.handles.expose(op)
+        try:
+            with self._context.reporting():
+                manager.run(op)
+        finally:
+            if self._instruments:
+                self._context.handles.catch_up()
 
     def _failure(self, error: Error, execution: Execution) -> PassFailure:
         verdict = "left invalid IR" if complaint(execution.op) == error.message else "failed"

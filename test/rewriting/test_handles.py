@@ -6,6 +6,7 @@ from sample_dialect import Add, Neg, Number, Print
 
 import optpy
 from optpy import Error, producer, rule
+from optpy.handles import Handles
 
 SOURCE = """
 func.func @f(%c: i1, %x: i32) -> i32 {
@@ -111,6 +112,18 @@ def test_an_instrument_cannot_reach_what_the_pass_freed():
 
     optpy.Pipeline("cse").run(optpy.parse(SOURCE), [watch := Watch()])
     assert watch.valid == [False]
+
+
+def test_native_passes_in_a_row_share_one_look_that_ends_before_a_python_pass(monkeypatch):
+    class Look(optpy.Pass, name="test-look"):
+        def run(self, op):
+            seen.append((len(walks), is_valid(held)))
+
+    module, walks, seen = optpy.parse(SOURCE), [], []
+    (held,), within = optpy.walk(module, Add), Handles._within
+    monkeypatch.setattr(Handles, "_within", lambda *given: walks.append(1) or within(*given))
+    optpy.Pipeline("cse,symbol-dce,cse,cse,test-look").run(module)
+    assert seen == [(2, False)]
 
 
 def test_ops_from_walk_keep_a_clone_alive_and_no_longer():
