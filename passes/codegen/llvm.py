@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from optpy import Error, NamedPipeline, Op, Pass, before, erase, walk
 from optpy.bindings import PassManager, ir, submodule
 from optpy.passes.codegen.interface import MODEL_INTERFACE, PLAIN_INTERFACE, PlainInterface
+from optpy.passes.entry import is_function
 
 # LLVM spells out a constant of one repeated value, in about 18 bytes of memory for each element.
 # Zeros take only their own size.
@@ -85,6 +86,19 @@ def _check_splats(op: ir.OpView) -> None:
                 raise Error(message, at=op)
 
 
+def _check_library_calls(module: ir.OpView) -> None:
+    """MLIR would lower `math.erf` to a call of any `@erf`, even the one that holds it."""
+    tops = module.regions[0].blocks[0]
+    defined = {top.attributes["sym_name"].value for top in tops if is_function(top)}
+    for op in walk(module):
+        if op.operation.name.startswith("math."):
+            kind = getattr(op.results[0].type, "element_type", op.results[0].type)
+            callee = op.operation.name.removeprefix("math.") + "f" * (str(kind) != "f64")
+            if callee in defined:
+                message = f"this op becomes a call of C's '{callee}': rename '@{callee}'"
+                raise Error(message, at=op)
+
+
 def _not_lowered(op: Op) -> Error:
     stage = {"graph": "'irgen' and 'codegen'", "low": "'codegen'"}.get(op.dialect.name)
     advice = f"run {stage} first" if stage else "lower it to upstream dialects first"
@@ -122,6 +136,7 @@ class ToLlvmDialect(Pass, name="codegen-to-llvm", required=True):
         convert = ["convert-to-llvm", "reconcile-unrealized-casts"]
         _run(op, ["convert-vector-to-llvm", *convert])
         if _first_leftover(op):  # what LLVM has no instruction for, such as erf
+            _check_library_calls(op)
             rest = ["convert-math-to-funcs", "convert-math-to-libm", "arith-expand"]
             _run(op, [*rest, "convert-scf-to-cf", "convert-vector-to-llvm", *convert])
             if leftover := _first_leftover(op):
