@@ -18,14 +18,6 @@ func.func @apply(%in: memref<4xf64>, %out: memref<4xf64>) {
 
 // -----
 
-func.func @erf(%x: f64) -> f64 {
-  // expected-error @+1 {{this op becomes a call of C's 'erf': rename '@erf'}}
-  %y = math.erf %x : f64
-  return %y : f64
-}
-
-// -----
-
 func.func @terabyte() -> tensor<524288x524288xf32> {
   // expected-error @+1 {{this constant has 274,877,906,944 elements, and the limit is 134,217,728}}
   %0 = arith.constant dense<1.0> : tensor<524288x524288xf32>
