@@ -22,6 +22,8 @@ from optpy.runtime.printing import PRINTERS
 # through this type releases the GIL.
 _PACKED = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
+RENAMED_FROM = "optpy.renamed_from"  # by which `CheckEach` finds its entry
+
 # LLVM turns instructions into calls of these, and of their f32 forms.
 _MATHS = {*vars(math), "fmax", "fmin", "rint", "round", "roundeven", "sincos"}
 _C_LIBRARY = {*_MATHS, *(f"{name}f" for name in _MATHS), "memcpy", "memmove", "memset"}
@@ -50,8 +52,7 @@ def avoid_library_names(module: Module) -> None:
             fresh += "_"
         ir.SymbolTable.replace_all_symbol_uses(name, fresh, module.operation)
         ir.SymbolTable.set_symbol_name(functions[name], fresh)
-        # So that `CheckEach` finds its entry.
-        functions[name].attributes["optpy.renamed_from"] = ir.StringAttr.get(name, module.context)
+        functions[name].attributes[RENAMED_FROM] = ir.StringAttr.get(name, module.context)
 
 
 def check_target(module: Module) -> None:

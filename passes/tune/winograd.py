@@ -81,14 +81,15 @@ class SpaceToDepth(TargetedPass, name="graph-space-to-depth"):
     roots = (graph.Conv,)
 
     def rewrite(self, op: graph.Conv, target: Target) -> Value | None:
-        weights = _winograd_weights(op)
-        if weights is None or len(op.strides) != 2 or max(op.strides) == 1:
+        if len(op.strides) != 2 or max(op.strides) == 1 or shape_of(op.weight)[1] >= 8:
+            return None
+        if (weights := _winograd_weights(op)) is None:
             return None
         (outputs, depth, *window), (down, across) = weights.shape, op.strides
         folded, deeper = list(map(ceil_div, window, op.strides)), depth * down * across
         plan = plan_winograd(image_shape(op.result), folded, (1, 1), deeper, target)
         # Both forms pad and transpose their input, but the fold is a slower transpose.
-        if depth >= 8 or not plan or plan.cycles > 0.8 * _direct_cycles(op, target):
+        if not plan or plan.cycles > 0.8 * _direct_cycles(op, target):
             return None
 
         batch, _, *sizes = shape_of(op.input)

@@ -17,6 +17,7 @@ from optpy.runtime.check.failure import add_reproducer, describe
 from optpy.runtime.check.history import NOT_RUN, Change, History
 from optpy.runtime.check.programs import Catalog, Symbol
 from optpy.runtime.check.reference import Settings
+from optpy.runtime.engine import RENAMED_FROM
 from optpy.runtime.npz import load_arrays
 
 
@@ -159,6 +160,6 @@ class CheckEach(Instrument):
 def _name_now(run: Run, name: str) -> str:
     """A compile for the JIT begins by renaming functions that are named like the C library's."""
     for current, function in functions_of(run.module).items():
-        if getattr(function.attributes.get("optpy.renamed_from"), "value", None) == name:
+        if getattr(function.attributes.get(RENAMED_FROM), "value", None) == name:
             return current
     return name
